@@ -3,6 +3,7 @@ import gc
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 
 from tests.simulation.scenario import THEMES, simulate
 from tests.simulation.side_runs import SIDE_RUNS
@@ -26,15 +27,18 @@ def run(seed, theme, twice):
         assert not twice or report == simulate(seed, theme), f"seed {seed} did not repeat"
     except AssertionError as broken:
         return str(broken)
+    finally:
+        gc.collect(0)
     return report
 
 
 if __name__ == "__main__":
     options = parser.parse_args()
     gc.freeze()
-    gc.set_threshold(100_000)  # The collector would otherwise take an eighth of the time.
+    gc.disable()  # Collecting once for each seed saves a fifth of the time.
     tally, broken, seeds = Counter(), 0, range(options.first, options.first + options.count)
-    with ProcessPoolExecutor(options.processes) as pool:
+    # Python 3.14 no longer forks unless asked, and a new process could not import `run` from here.
+    with ProcessPoolExecutor(options.processes, get_context("fork")) as pool:
         for report in pool.map(partial(run, theme=options.theme, twice=options.twice), seeds, chunksize=10):
             if isinstance(report, str):
                 broken += 1
