@@ -11,10 +11,13 @@ from stepwell.core.awaiting import awaits
 from stepwell.core.effects import _effect_of_wait, lasting_effects_of
 from stepwell.core.filters import Filter
 from stepwell.core.lifetimes import is_gone
+from stepwell.core.traces import Sampling
 from stepwell.features.access.keyring import Keyring
+from stepwell.features.batches.starts import BatchStarts
 from stepwell.features.bulk.operations import Operations
 from stepwell.features.concurrency.claims import Claims
 from stepwell.features.concurrency.turns import Turns
+from stepwell.features.events.inheritance import Inheritance
 from stepwell.features.events.taken import TakenEvents
 from stepwell.features.events.waiters import Waiters
 from stepwell.features.history.history import Histories
@@ -263,6 +266,19 @@ BREAKAGES = {
     ),
     "an event that a timeout overtook counts as taken": Breakage(
         TakenEvents._resolved, "elif was_taken:", "else:", "events", complaint="missed"
+    ),
+    "a restart from a state takes its original's events again": Breakage(
+        Inheritance.before_launch,
+        "await self._gather(resumes.run, ROOT, resumes.seq, spans)",
+        "pass",
+        "events",
+        complaint="twice",
+    ),
+    "a record overtakes an earlier one of its key that failed": Breakage(
+        BatchStarts._start_in_order, "if not isinstance(error, Refusal):", "if False:", "records", complaint="order"
+    ),
+    "a child begins a trace of its own": Breakage(
+        Sampling.choose, "return given", "return Trace(_own_id(seed))", "plain", complaint="trace of its own"
     ),
     "a schedule forgets what it has running": Breakage(
         Schedules._start, "if agenda.is_exclusive else", "if False else", "schedules", complaint="overlap"

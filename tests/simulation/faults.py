@@ -6,13 +6,16 @@ from collections import Counter
 from contextvars import ContextVar
 from dataclasses import dataclass, fields
 
+from stepwell.core.traces import trace_of
 from stepwell.kernel.observer import Observer
+from stepwell.runtimes.monitoring.spans import Step
 from tests.simulation.virtual_time import seconds_now
 
 VISIBILITY_SECONDS = 60
 JUMP_CHANCE = 0.005
 
 CALLER = ContextVar("caller")  # The process that is calling a service.
+EXECUTION = ContextVar("execution")  # The one that it works for.
 
 
 @dataclass(frozen=True)
@@ -136,12 +139,19 @@ class RemoteQueue(Remote):
             await self._process.call(self._port.send, part)
 
 
-class RemotePublisher(Observer):
-    publishes_ends = True
+class RemoteObserver(Observer):
+    """It adds to the lists of notices and of spans, where they are not None."""
 
-    def __init__(self, notices, process):
-        self._notices = notices
-        self._process = process
+    def __init__(self, process, notices, spans):
+        self._process, self._notices, self._spans = process, notices, spans
+        self.publishes_ends = notices is not None
+
+    def delivering(self, execution):
+        EXECUTION.set(execution)
+
+    def stepped(self, record, strand, before, after):
+        if self._spans is not None:
+            self._spans += [(trace_of(record).id, span) for span in Step(record, strand, before, after).spans()]
 
     async def publish(self, notice):
         await self._process.call(self._take, notice)

@@ -76,6 +76,7 @@ class MemoryQueue:
         self.dead = {}
         self._on_message = on_message
         self.buried = 0
+        self.neglected = set()  # Dead letters that no replay will clear.
 
     async def send(self, messages):
         for message in messages:
@@ -88,6 +89,13 @@ class MemoryQueue:
 
     async def dead_letters(self, limit):
         return [DeadLetter(body, receipt) for receipt, body in self.dead.items()][:limit]
+
+    async def add_dead_letter(self, body):
+        self.bury(body)
+        self.neglected.add(body)
+
+    async def release(self, letter):
+        pass
 
     async def discard(self, letter):
         self.dead.pop(letter.receipt, None)

@@ -15,7 +15,7 @@ from stepwell.features.limits.policy import Policy
 from stepwell.kernel import keys
 from stepwell.language.definition import split
 from tests.simulation.activities import ActivityWorkers
-from tests.simulation.checks import calls, executions, journals, leftovers, notices, views
+from tests.simulation.checks import calls, executions, journals, leftovers, notices, traces, views
 from tests.simulation.clients import Clients
 from tests.simulation.faults import Faults
 from tests.simulation.operators import Operators
@@ -30,7 +30,7 @@ THEMES = ["plain"] * 4 + ["meddling", "mending"] * 3 + ["expiring"] * 2 + ["canc
 # How often a seed also plays one. Its name, given as the theme, plays it alone.
 SIDE_RUN_CHANCES = {"bulk": 0.1, "lifetimes": 0.15, "keys": 0.05, "policies": 0.03, "releases": 0.04, "reviews": 0.06}
 SIDE_RUN_CHANCES |= {"turns": 0.2, "events": 0.1, "schedules": 0.05, "undo": 0.2, "labels": 0.15}
-SIDE_RUN_CHANCES |= {"deletions": 0.05, "alerts": 0.1, "batches": 0.1, "workers": 0.1}
+SIDE_RUN_CHANCES |= {"deletions": 0.05, "alerts": 0.1, "batches": 0.1, "workers": 0.1, "records": 0.06}
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ async def _play_workflow(random, theme):
     await run.play()
     tally = await executions.check(run) + calls.check(run)
     journals.check(run)
-    tally += notices.check(run) + await views.check(run)
+    tally += notices.check(run) + traces.check(run) + await views.check(run)
     if run.theme == "expiring" or random.random() < 0.3:
         await run.operators.expire_all(lambda: not leftovers.find(run))
         leftovers.check(run)
@@ -166,6 +166,7 @@ class Run:
             world.reconfigure(retention_seconds=30 * 86400)
         world.has_slow_cancels = random.random() < (0.7 if self.theme in ("mending", "cancelling") else 0.2)
         world.notices = [] if random.random() < 0.3 else None
+        world.spans = [] if int(fingerprint(str(self.definition)), 16) % 5 < (4 if is_faultless else 1) else None
         if self.theme == "expiring":
             world.reconfigure(retention_seconds=random.choice([1, 60, 3600]))
             world.allows_long_calls = True

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from stepwell.language.errors import StatesError
 from stepwell.ports.tasks import Throttled
-from tests.simulation.faults import CALLER
+from tests.simulation.faults import CALLER, EXECUTION
 from tests.simulation.planner import MENDABLE
 from tests.simulation.plans import LOST_CONNECTION, Data, Place, Polled, Review, Rework, Task
 from tests.simulation.reviewers import Reviewers
@@ -17,13 +17,14 @@ _LINGERING_SECONDS = 5000
 
 @dataclass
 class Seen:
-    """One call. Its trace tells which execution made it, and its span which attempt it is."""
+    """One call. Its span tells which attempt it is."""
 
     task: str
     place: Place
     data: Data
     key: str
     attempt: int
+    execution: str
     trace: str
     span: str
     url: str | None
@@ -34,6 +35,11 @@ class Seen:
     in_flight: int
     outcome: str = "failed"
     """Or `succeeded`, or `unknown` if the caller cannot tell. `pending` if the result is for a later call or answer."""
+
+    @property
+    def maker(self):
+        """An id may be used again after expiry, and a trace is shared with children."""
+        return self.execution, self.trace
 
 
 class Services:
@@ -80,13 +86,13 @@ class Services:
         data, process = Data.of(call.input["item"] if is_review else call.input), CALLER.get()
         _, trace, span, _ = call.traceparent.split("-")
         now, in_flight = seconds_now(), self._in_flight[name, data.sku] + 1
-        who = call.idempotency_key, call.attempt, trace, span, call.callback_url
+        who = call.idempotency_key, call.attempt, EXECUTION.get(), trace, span, call.callback_url
         seen = Seen(name, place, data, *who, now, process.queue, now < process.stalled_until + 5, in_flight)
         self.calls.append(seen)
         return seen
 
     async def _reply(self, piece, seen):
-        is_first_key = self._first_keys.setdefault((seen.task, seen.data.exact, seen.trace), seen.key) == seen.key
+        is_first_key = self._first_keys.setdefault((seen.task, seen.data.exact, seen.maker), seen.key) == seen.key
         if isinstance(piece, Polled):
             seen.outcome = "pending"
             return not is_first_key

@@ -23,7 +23,7 @@ from tests.simulation.faults import (
     Outage,
     Process,
     Remote,
-    RemotePublisher,
+    RemoteObserver,
     RemoteQueue,
     RemoteStore,
     RemoteTasks,
@@ -53,6 +53,8 @@ class World:
     settings = SETTINGS
     notices = None
     """A list, if ends are to be published."""
+    spans = None
+    """A list, if executions are traced."""
     has_slow_cancels = False
     has_ttl = False
     shares_processes = False
@@ -67,7 +69,6 @@ class World:
         self.store, self.blobs, self.queue = MemoryStore(), MemoryBlobs(), MemoryQueue(self._accept)
         self.deliveries = 0
         self.sent = []
-        self._neglected = set()
         self._services = services
         self._timer_shards = []
         self._warm = []
@@ -88,7 +89,7 @@ class World:
         process = Process(self.dice, self.clock)
         store, blobs = RemoteStore(self.store, process), Remote(self.blobs, process)
         queue, tasks = RemoteQueue(self.queue, process), RemoteTasks(self._services, process)
-        engine = self._engine(store, queue, blobs, process, tasks, self._publisher(process))
+        engine = self._engine(store, queue, blobs, process, tasks, RemoteObserver(process, self.notices, self.spans))
         engine.process = process
         return process, engine
 
@@ -133,8 +134,7 @@ class World:
     async def neglect(self, body):
         """A late copy of a message becomes a dead letter, and nobody troubles to replay it."""
         await self.observer().dead_letters.explain(self.observer().read_message(body), "It failed every time.")
-        self.queue.bury(body)
-        self._neglected.add(body)
+        await self.queue.add_dead_letter(body)
 
     async def settle(self):
         """Until nothing is running, queued, due or dead-lettered. Nothing here looks at executions."""
@@ -154,7 +154,7 @@ class World:
                 self._progress.clear()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._progress.wait(), 240)
-            elif set(self.queue.dead.values()) - self._neglected:
+            elif set(self.queue.dead.values()) - self.queue.neglected:
                 await self.request(lambda engine: engine.dead_letters.replay())
             elif due is not None:
                 await asyncio.sleep((due - self.clock.now()) / 1000 - 120)
@@ -187,10 +187,10 @@ class World:
         ttl = store if self.has_ttl else None
         index = row_index(store, clock, ttl, self.settings.retention_ms)
         ports = Ports(store, index, queue, blobs, clock, SeededEntropy(self.random), NoSignals(), tasks, ttl=ttl)
-        return Engine(ports, self.settings, observer)
-
-    def _publisher(self, process):
-        return None if self.notices is None else RemotePublisher(self.notices, process)
+        engine = Engine(ports, self.settings, observer)
+        if self.spans is not None:
+            engine.executions.sampling.keeps = lambda trace: True
+        return engine
 
     def _next_timer(self):
         unwatched = range(len(self._timer_shards), max(self.settings.shards, keys.TIMER_SHARDS))

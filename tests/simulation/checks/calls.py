@@ -48,7 +48,7 @@ def _keys_belong_to_one_task_and_input(calls):
 
 def _work_kept_its_key(calls):
     """Once a call has or may have taken effect, the same work never comes under a key that is new."""
-    for group in _grouped(calls, lambda call: (call.task, call.data.exact, call.trace)).values():
+    for group in _grouped(calls, lambda call: (call.task, call.data.exact, call.maker)).values():
         known, effective = set(), None
         for call in group:
             if effective and call.key != effective.key:
@@ -67,7 +67,7 @@ def _work_was_done_by_one_execution(run, client, calls):
     may_have_expired = run.theme == "expiring" and client.ending.record.redrives
     allowed = 1 + child_retries(run, client) + may_have_expired
     for group in _grouped(calls, lambda call: (call.task, call.data.exact)).values():
-        assert len({call.trace for call in group}) <= allowed, f"promise 2: two children both called {group[0].task}"
+        assert len({call.maker for call in group}) <= allowed, f"promise 2: two children both called {group[0].task}"
     for (sku, _), times in run.workers.done.items():
         assert sku != client.sku or times <= allowed, "promise 2: an activity's task was done twice"
 
@@ -97,10 +97,10 @@ def _branches_ceased(calls):
     for call in calls:
         piece = call.place.piece
         if isinstance(piece, Fan) and not any(fan_out.items or fan_out.retries for fan_out in call.place.own_fan_outs):
-            moved_on.setdefault((call.trace, piece.name), call.at)
+            moved_on.setdefault((call.maker, piece.name), call.at)
         if call.key not in begun and not call.was_stalled:
             for fan_out in call.place.own_fan_outs:
-                late = call.at - moved_on.get((call.trace, fan_out.name), call.at)
+                late = call.at - moved_on.get((call.maker, fan_out.name), call.at)
                 assert late < _GRACE_SECONDS, f"{call.task} began {late:.0f} s after {fan_out.name} had been left"
         begun.add(call.key)
 

@@ -24,6 +24,7 @@ async def check(run):
     found = await every_page(partial(engine.search.find, wanted, len(records) // 3 + 1))
     assert sorted(r.id for r in found) == sorted(r.id for r in records if matches(r)), f"{wanted} found others"
     assert [r.started for r in found] == sorted((r.started for r in found), reverse=True), "not newest first"
+    await _check_family(run, engine, records)
 
     failed = [record for record in records if record.status in (Status.FAILED, Status.TIMED_OUT)]
     if random.random() < 0.5:
@@ -39,6 +40,19 @@ async def check(run):
         stale = 0 if run.is_faultless else sum(record.redrives for record in records)
         assert (counted - due).total() <= stale, f"the failures also count {counted - due}"
     return Counter({"counted failure": counted.total()})
+
+
+async def _check_family(run, engine, records):
+    """A search by label lists each match, and the executions below it, once."""
+    sku = run.world.random.choice(run.clients.all).sku
+
+    def is_in_family(record):
+        parent = record.origin and run.operators.latest.get(record.origin.run_id)
+        return record.version and (record.labels.get("sku") == sku or (parent and is_in_family(parent)))
+
+    listed = await every_page(partial(engine.families.find, Filter(labels=(("sku", sku),)), len(records) // 3 + 1))
+    due = sorted(record.id for record in records if is_in_family(record))
+    assert sorted(one.record.id for one in listed) == due, f"the family of {sku} is listed wrongly"
 
 
 async def _counted(engine, wanted):

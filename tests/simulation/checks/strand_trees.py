@@ -22,6 +22,8 @@ async def check(run, client):
         # One that was cancelled before its start does not know its parent.
         assert tree.ancestors == ancestors or not head.link, f"{strand} is shown under {tree.ancestors}"
         shown_children |= {subflow.child.run_id for subflow in tree.subflows}
+        for progress in await engine.strand_trees.maps(record, strand) if strand == ROOT else ():
+            _check_progress(progress, journals)
         for node in tree.nodes:
             started = await _check_children(run, partial(engine.strand_trees.children, record, strand), node, journals)
             pending += [(child, [*ancestors, strand]) for child in started]
@@ -37,6 +39,15 @@ def status_of(journals, strand):
         return "PENDING"
     wait = journals[strand][-1].wait
     return wait.status if isinstance(wait, Ended) else "HELD" if isinstance(wait, Held) else "RUNNING"
+
+
+def _check_progress(progress, journals):
+    """Of a Map that was cut short, an item that ended too late to report may be left out."""
+    statuses = Counter(status_of(journals, child_strand(progress.fan_out.id, n)) for n in range(progress.fan_out.count))
+    shown, due = (progress.succeeded, progress.failed), (statuses["SUCCEEDED"], statuses["FAILED"])
+    is_right = shown == due if progress.status == "SUCCEEDED" else shown[0] <= due[0] and shown[1] <= due[1]
+    assert is_right or progress.fan_out.earlier, f"{progress.state} is shown with {shown} items, not {due}"
+    assert progress.status.ended, f"{progress.state} is shown as running in an execution that has ended"
 
 
 async def _check_children(run, page, node, journals):

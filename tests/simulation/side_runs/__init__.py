@@ -10,6 +10,7 @@ from tests.simulation.side_runs import (
     labels,
     lifetimes,
     policies,
+    records,
     releases,
     reviews,
     schedules,
@@ -34,4 +35,5 @@ SIDE_RUNS = {
     "alerts": alerts.play,
     "batches": batches.play,
     "workers": workers.play,
+    "records": records.play,
 }

@@ -1,10 +1,11 @@
 """Events that come before, with and after the tasks that wait for them, among timeouts, cancels and controls."""
 
 import asyncio
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import combinations
 
 from stepwell.core.events import Received
+from stepwell.features.repairs.restarts import Restart
 from tests.simulation.side_runs.setting import Onlooker, draw_world
 from tests.simulation.virtual_time import seconds_now
 from tests.support.asl import catch, chain, each, fail, parallel, passing, retry, task, wait
@@ -30,7 +31,7 @@ async def play(random):
     options = random.choice([{}, {}, {"Checkpoint": "wait"}, {"Concurrency": {"Key": "all"}}])
     definition = random.choice(_shapes(random)) | options
     published = {(await world.observer().machines.put("m", definition)).version.definition}
-    till = _Till(world)
+    till = _Till(world, sorted(definition["States"]))
     starts = [till.start(f"order-{number}") for number in range(random.randint(1, 2))]
     world.spawn(till.close(asyncio.gather(*starts, till.pay(), till.pay(), till.meddle())))
     await world.settle()
@@ -40,9 +41,9 @@ async def play(random):
 
 
 class _Till(Onlooker):
-    def __init__(self, world):
+    def __init__(self, world, states):
         super().__init__(world)
-        self.tally, self._random = Counter(), world.random
+        self.tally, self._random, self._states = Counter(), world.random, states
         self._starts, self._events = {}, {}  # When each was asked for, and acknowledged.
 
     async def start(self, name):
@@ -66,10 +67,13 @@ class _Till(Onlooker):
         for _ in range(self._random.choice([0, 0, 2, 4])):
             await asyncio.sleep(self._random.choice([0.1, 1, 3]))
             for record in self._random.sample(list(self.latest.values()), min(len(self.latest), 1)):
-                action = self._random.choice(["stop", "pause", "resume", "revive", "purge"])
-                self.purge() if action == "purge" else await self.do(
-                    "redrive" if record.status.ended else action, record.id
-                )
+                action = self._random.choice(["stop", "pause", "resume", "revive", "purge", "restart", "restart"])
+                if action == "purge":
+                    self.purge()
+                elif action == "restart":
+                    await self.do(action, record.id, Restart(self._random.choice(self._states)))
+                else:
+                    await self.do("redrive" if record.status.ended else action, record.id)
 
     async def close(self, traffic):
         """The checks come before the events expire, and after any dead letters have had time to be replayed."""
@@ -86,23 +90,31 @@ class _Till(Onlooker):
             await self.do("stop", record.id)
 
     async def _check(self):
-        engine, taken = self.world.observer(), defaultdict(list)
-        for run_id, strand, entry in self.entries:
-            if isinstance(entry.event, Received):
-                payload = await engine.executions.payloads.read(run_id, entry.event.output)
-                taken[run_id].append((payload["id"], strand))
+        engine = self.world.observer()
         for run_id, record in self.latest.items():
-            ids, (asked, acknowledged) = [id for id, _ in taken[run_id]], self._starts[record.name]
-            self.tally["event taken"] += len(ids)
+            ids = await self._taken_by(record, len(self.entries))
+            asked, acknowledged = self._starts[record.name.partition("-again-")[0]]
+            self.tally.update({"event taken": len(ids), "restart among events": bool(record.resumes)})
             assert len(set(ids)) == len(ids), f"{record.name} took an event twice"
             assert all(self._events[id][1] >= asked - 0.002 for id in ids), f"{record.name} took an earlier event"
-            if {strand for _, strand in taken[run_id]} == {"root"} and len(self._strands_of(run_id)) == 1:
+            if not record.resumes and self._strands_of(run_id) == {"root"}:
                 for one, other in combinations(ids, 2):
                     assert self._events[other][1] >= self._events[one][0], f"{record.name} took events out of order"
             if not record.status.ended and any(wait.reason == "event" for wait in await engine.waits.of(record)):
                 missed = [id for id, (sent, _) in self._events.items() if sent > acknowledged and id not in ids]
                 assert not missed, f"{record.name} waits, and has missed {missed}"
                 self.tally["waited for more events"] += 1
+
+    async def _taken_by(self, record, end):
+        """In the entries before `end`. A restart from a state counts what its original had taken by that state."""
+        ids, payloads = [], self.world.observer().executions.payloads
+        if resumes := record.resumes:
+            places = [(run_id, strand, entry.seq) for run_id, strand, entry in self.entries]
+            ids += await self._taken_by(self.latest[resumes.run], places.index((resumes.run, "root", resumes.seq)) + 1)
+        for run_id, _, entry in self.entries[:end]:
+            if run_id == record.run_id and isinstance(entry.event, Received):
+                ids.append((await payloads.read(run_id, entry.event.output))["id"])
+        return ids
 
     def _strands_of(self, run_id):
         return {strand for run, strand, _ in self.entries if run == run_id}
