@@ -10,6 +10,7 @@ from stepwell.core.fan_out import PAGE_SIZE, FanOut, child_strand, page_name
 from stepwell.core.formats import Record, decode, encode
 from stepwell.core.payloads import Payload
 from stepwell.kernel.concurrency import each
+from stepwell.kernel.fan_out.slots import longest_gap
 from stepwell.kernel.records.journals import Journals
 from stepwell.kernel.records.payloads import Payloads
 
@@ -49,12 +50,13 @@ class Results:
 
     async def of(self, run_id: RunId, fan_out: FanOut, start: int = 0) -> AsyncIterator[tuple[int, Result]]:
         """Each child from `start` on that has started, with its index."""
+        reached = start
         for first in range(start - start % PAGE_SIZE, fan_out.count, PAGE_SIZE):
-            results = await self._page(run_id, fan_out, first)
-            if fan_out.limit and first >= fan_out.limit and not any(results):
-                return  # Items start in order, so the rest have not had their turn.
-            for index, result in enumerate(results, start=first):
+            if first > reached + longest_gap(fan_out):
+                return  # The rest have not had their turn.
+            for index, result in enumerate(await self._page(run_id, fan_out, first), start=first):
                 if result and index >= start:
+                    reached = index
                     yield index, result
 
     async def _page(self, run_id: RunId, fan_out: FanOut, first: int) -> list[Result | None]:
