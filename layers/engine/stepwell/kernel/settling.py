@@ -23,7 +23,7 @@ from stepwell.kernel.records.loose_ends import LooseEnd, LooseEnds
 from stepwell.kernel.stepper import Stepper
 from stepwell.kernel.waits.late_claims import LateClaims
 from stepwell.language.errors import StatesError
-from stepwell.language.resources import Resource, Review, parse_resource
+from stepwell.language.resources import parse_resource
 from stepwell.ports.clock import Clock
 
 _LOOKING_MS = 10_000
@@ -126,6 +126,5 @@ class Settling:
 
 
 def _only_lists_its_task(call: Call) -> bool:
-    """For an event, a worker or a reviewer. It reaches no service, and nobody can take up a task that is over."""
-    resource = parse_resource(call.resource) if call.purpose is Purpose.TASK else Resource()
-    return bool(resource.waits_for) or resource.is_claimed or isinstance(resource, Review)
+    """It reaches no service, and nobody can take up a task that is over."""
+    return call.purpose is Purpose.TASK and parse_resource(call.resource).only_lists_task

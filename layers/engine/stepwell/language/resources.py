@@ -61,6 +61,11 @@ class Resource:
         return False
 
     @property
+    def only_lists_task(self) -> bool:
+        """Its call puts the task where a worker, a reviewer or an event will find it."""
+        return self.is_claimed or self.waits_for is not None
+
+    @property
     def policy(self) -> str | None:
         """The service that it names by itself."""
         return None
@@ -154,7 +159,7 @@ class Review(Resource):
     history_type = "review"
     keeps_key = False
     has_default_timeout = True
-    waits_for_token = True
+    waits_for_token = only_lists_task = True
     not_in_express = "wait for a review"
 
     @classmethod
