@@ -150,6 +150,12 @@ async def test_a_credential_is_hidden_in_the_executions_that_it_is_passed_to_and
     assert (await viewer.get(f"/v1/executions/{again['id']}"))["input"] == {"password": MASK}
 
 
+async def test_a_credential_is_hidden_in_variables_that_are_named_like_the_apis_own_fields(readers, local):
+    assigned = {"password": SECRET, "queue": f"amqp://ann:{SECRET}@mq", "login": {"id": SECRET}}
+    await local.start(chain(passing(Assign=assigned), task("review://q")))
+    await assert_hidden(readers, SECRET)
+
+
 async def last_event(reader, execution):
     arn = reader.app.state.engine.settings.execution_arn(await reader.app.state.engine.executions.get(execution))
     return (await reader.call("GetExecutionHistory", executionArn=arn, reverseOrder=True, maxResults=1)).json()

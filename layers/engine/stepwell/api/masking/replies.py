@@ -22,7 +22,7 @@ from stepwell.language.documents import read_document
 from stepwell.language.values import Json, as_text, dumps
 
 # The API's own members that hold users' values. The names inside them are the users' too.
-_PAYLOADS = {"input", "output", "labels", "fields", "assignedVariables"}
+_PAYLOADS = {"input", "output", "labels", "fields", "variables", "assignedVariables"}
 # Those that only identify something. They must stay usable, even where a password is spelt like one.
 _IDENTIFIERS = {
     *("id", "name", "machine", "alias", "execution", "example", "parent", "child", "strand", "state", "queue"),
@@ -57,9 +57,8 @@ class Masking:
         await send({"type": "http.response.body", "body": mask_tokens(content)})
 
     async def _without_credentials(self, scope: Scope, content: bytes) -> bytes:
-        reply = msgspec.json.decode(
-            content
-        )  # Not `loads`: with its envelope, a payload may be deeper than that allows.
+        # Not `loads`: with its envelope, a payload may be deeper than that allows.
+        reply = msgspec.json.decode(content)
         shown = await self._shown(scope, reply)
         return content if shown == reply else dumps(shown)
 
