@@ -142,6 +142,13 @@ def test_a_redrive_happens_once_for_its_client_token(sfn):
         sfn.redrive_execution(executionArn=execution)
 
 
+def test_an_execution_that_was_undone_is_described_as_not_redrivable(sfn):
+    ended = run(sfn, chain(task(Undo={"Resource": "lambda://echo"}), fail()))
+    assert ended["redriveStatus"] == "NOT_REDRIVABLE"
+    with refused("ExecutionNotRedrivable", "undone"):
+        sfn.redrive_execution(executionArn=ended["executionArn"])
+
+
 def test_a_map_run_and_its_children(sfn):
     processor = chain(Invert=task("invert")) | DISTRIBUTED
     parent = run(sfn, chain(each(processor, Label="items", MaxConcurrency=2, ToleratedFailureCount=1)), [1, 0, 4])

@@ -78,6 +78,8 @@ def _redrive_status(found: ExecutionRecord | Child) -> Members:
         reason = f"Execution is {_status(found.status)} and cannot be redriven"
     elif isinstance(found, Child):
         return {"redriveStatus": "REDRIVABLE_BY_MAP_RUN"}
+    elif found.is_undone:
+        reason = "Some of the execution's work has been undone"
     elif found.redrives >= MAX_REDRIVES:
         reason = f"Execution has been redriven {MAX_REDRIVES} times"
     else:
