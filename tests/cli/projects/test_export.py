@@ -74,6 +74,15 @@ def test_a_users_files_are_replaced_only_by_force_and_only_where_they_differ(api
     assert seen.routes("c", "live") == {first: 100}
 
 
+def test_a_manifest_that_means_the_same_is_left_alone(api, cli, project):
+    files = {
+        "stepwell.yaml": "project: shop\nexpress: []\nset: {Most: 4}",
+        "services/s.yaml": "max_concurrency: ${Most}",
+    }
+    cli("apply", folder := project(files))
+    assert "0 files written" in cli("export", folder)
+
+
 def test_a_type_is_never_changed_or_ignored(api, cli, project):
     api.put("/v1/machines/m?type=EXPRESS", json=giving(1))
     assert "the machine m is EXPRESS" in cli("apply", project({"machines/m.yaml": giving(1)}), "--force", code=2)

@@ -8,7 +8,7 @@ from stepwell.cli.clients.rest import Api, Json
 from stepwell.cli.errors import CommandError
 from stepwell.cli.projects.aliases import resolved, written
 from stepwell.cli.projects.file_names import stems_for
-from stepwell.cli.projects.files import documents_in, parsed, read_text, rendered, write_all
+from stepwell.cli.projects.files import documents_in, rendered, write_all
 from stepwell.cli.projects.folder import Project, is_project, read_project
 from stepwell.cli.projects.kinds import ALERTS, ALIASES, KINDS, MACHINES, SERVICES, Id, fingerprint, target_of
 from stepwell.cli.projects.manifest import MANIFEST, Manifest, new_name
@@ -33,7 +33,7 @@ def export_project(api: Api, folder: Path, values: Mapping[str, str], *, force: 
 
     manifest_file, aliases_file = (top[name][0] if name in top else None for name in (MANIFEST, ALIASES))
     manifest = _manifest(before, live, differing, values)
-    if manifest_file is None or manifest != parsed(manifest_file, read_text(manifest_file) or "{}"):
+    if manifest_file is None or manifest != before.manifest.model_dump(exclude_defaults=True):
         add(manifest, manifest_file, folder / MANIFEST)
     for kind in KINDS:
         stems = stems_for({id.name for id in (*live, *before.files) if id.kind == kind})
