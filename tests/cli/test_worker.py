@@ -5,6 +5,8 @@ import os
 import subprocess
 import time
 from contextlib import contextmanager
+from itertools import takewhile
+from types import SimpleNamespace
 
 from tests.support.asl import chain, task
 from tests.support.command import STEPWELL, finished, saved, server, stepwell
@@ -87,6 +89,18 @@ def test_a_workers_life(tmp_path):
                 hears(process, "Draining")
                 (tmp_path / "b").touch()
                 assert (process.wait(60), finished(again, kept)["output"]) == (0, "passed")
+
+
+def test_an_edit_that_keeps_the_files_size_and_time_is_loaded(tmp_path, service):
+    def save(word):
+        draft = saved(tmp_path / "draft", f"import sys\nprint('{word}', file=sys.stderr)")
+        os.utime(draft, (1e9, 1e9))
+        return draft.replace(tmp_path / "functions.py")
+
+    service.answer = lambda request: (503, {})
+    with worker(save("old"), SimpleNamespace(base_url=service.url), "--reload") as process:
+        save("new")
+        assert "new\n" in takewhile(lambda line: "loaded again" not in line, process.stderr)
 
 
 def test_a_file_that_does_not_import_stops_the_worker(tmp_path):

@@ -65,6 +65,11 @@ def _is_pythons_own(value: object) -> bool:
     return is_standard and getattr(module, getattr(value, "__name__", ""), None) is value
 
 
+def prepare_for_reloading() -> None:
+    """Cached bytecode would hide an edit that keeps a file's size and is saved in the same second as the last."""
+    sys.dont_write_bytecode = True
+
+
 def reload_functions(path: Path) -> Functions:
     """With the modules beside it. If it cannot be loaded, the old ones stay."""
     folder = path.resolve().parent

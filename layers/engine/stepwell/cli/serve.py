@@ -18,7 +18,7 @@ from stepwell.api.access import is_loopback
 from stepwell.api.app import create_app
 from stepwell.api.metrics import Sources
 from stepwell.cli.errors import CommandError
-from stepwell.cli.files import load_functions, max_payload_bytes
+from stepwell.cli.files import load_functions, max_payload_bytes, prepare_for_reloading
 from stepwell.cli.listening import listen, serving, url_of
 from stepwell.cli.places import flag_for
 from stepwell.cli.projects.files import FUNCTIONS
@@ -97,7 +97,7 @@ def _with_project(options: Options) -> Options:
     from stepwell.cli.projects.folder import check_is_project
 
     check_is_project(folder)
-    sys.dont_write_bytecode = True  # Python would take a cached file for one of its size that was saved in that second.
+    prepare_for_reloading()
     own = folder.absolute() / FUNCTIONS
     return replace(options, functions=options.functions or (own if own.exists() else None))
 

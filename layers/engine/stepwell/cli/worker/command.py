@@ -11,7 +11,7 @@ from pathlib import Path
 
 from stepwell.cli.clients.rest import Api
 from stepwell.cli.errors import CommandError
-from stepwell.cli.files import load_functions, reload_functions
+from stepwell.cli.files import load_functions, prepare_for_reloading, reload_functions
 from stepwell.cli.terminal import complain, counted
 from stepwell.cli.worker.loop import Rejected, WorkerLoop
 from stepwell.cli.worker.remote import Remote
@@ -24,6 +24,8 @@ from stepwell.runtimes.monitoring.tracing import FunctionSpan, function_spans
 def serve_queue(api: Api, file: Path, queue: str, concurrency: int, drain_seconds: float, *, reload: bool) -> int:
     if not QUEUE_NAME.fullmatch(queue):
         raise CommandError(f"--queue takes a name of 1 to 80 letters, digits, '-', '_' and '.', not {queue!r}.")
+    if reload:
+        prepare_for_reloading()
     functions = ReloadableFunctions(load_functions(file))
     try:
         with function_spans() as span:
