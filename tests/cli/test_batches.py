@@ -14,7 +14,7 @@ from stepwell.cli.inputs.checks import Checks, Naming
 from stepwell.cli.inputs.flags import Reading
 from stepwell.cli.inputs.rows import Rows
 from tests.cli.test_clients import cli, machine  # noqa: F401 (fixtures)
-from tests.support.asl import chain, each, fail, passing
+from tests.support.asl import chain, each, fail, passing, task
 from tests.support.command import finished, saved, server
 
 # ruff: noqa: F811 (fixtures)
@@ -229,7 +229,9 @@ def test_a_file_that_changes_is_noticed(load, between, started, tmp_path, monkey
 
 
 @pytest.mark.parametrize("is_countable", [True, False])
-def test_a_batch_is_followed_to_its_end_and_counted(load, cli, monkeypatch, is_countable):
+def test_a_batch_is_followed_to_its_end_and_counted_without_its_children(api, load, cli, monkeypatch, is_countable):
+    api.put("/v1/machines/picky", json=PICKY).raise_for_status()
+    parent = chain(task("machine://picky"))
     batch, get = f"count-{is_countable}", Api.get
     with monkeypatch.context() as patches:
         if not is_countable:  # As the stack answers for a very large one.
@@ -237,7 +239,7 @@ def test_a_batch_is_followed_to_its_end_and_counted(load, cli, monkeypatch, is_c
             patches.setattr(
                 Api, "get", lambda api, to, **query: get(api, to, **query) | (rough if "counts" in to else {})
             )
-        done = load([n % 10 for n in range(20)], "--wait", "--batch", batch, definition=PICKY, code=1)
+        done = load([n % 10 for n in range(20)], "--wait", "--batch", batch, definition=parent, code=1)
     assert done.out == f"The batch {batch} has 20 rows: 20 started.\n18 of 20 succeeded; 2 failed.\n"
     assert cli("executions", "count", "--label", f"batch:{batch}").out == "18 of 20 succeeded; 2 failed.\n"
     cli("executions", "count", "--machine", "misspelt", code=2)

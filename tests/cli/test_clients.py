@@ -284,6 +284,12 @@ def test_a_change_is_rehearsed_published_and_taken_back(cli, tmp_path):
     assert "safe " not in cli("machines", "list").out
 
 
+def test_a_rehearsal_by_label_leaves_out_the_children_of_its_executions(api, cli, start, machine):
+    api.put("/v1/machines/callee", json=chain(passing()))
+    start(chain(task("machine://callee")), {}, "--label", "sku:B2")
+    assert "1 execution: 1 the same" in cli("machines", "rehearse", machine, "--version", 1, "--label", "sku:B2").out
+
+
 @pytest.mark.parametrize(
     ("command", "complaint"),
     [
@@ -299,7 +305,13 @@ def test_a_change_is_rehearsed_published_and_taken_back(cli, tmp_path):
         (["machines", "alias", "m", "live", "3:90"], "VERSION=PERCENT"),
         (["machines", "put", "m", "missing.json"], "missing.json: No such file"),
         (["machines", "list", "--url", "127.0.0.1:8083"], "--url must be"),
+        (["machines", "list", "--url", "http://[1.2]"], "--url must be"),
+        (["machines", "list", "--url", "http://127.0.0.1:99999"], "--url must be"),
         (["reviews", "answer", "id"], "Give one of"),
+        (["run", "m.json", "--bucket", "shop=~no-such-user/files"], "is not a folder"),
+        (["run", "m.json", "--bucket", "shop=" + "x" * 300], "is not a folder"),
+        (["keys", "list", "--data", "x" * 300], "no data folder"),
+        (["keys", "list", "--stack", ""], "--stack is empty"),
     ],
 )
 def test_a_bad_call_names_its_cause(cli, command, complaint):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
@@ -82,24 +83,27 @@ def _on_keyring(
     from stepwell.kernel.errors import Refusal
     from stepwell.ports.store import StorageAway, StorageFull
 
+    if stack == "":  # Probably an unset variable, which must not fall back on a local folder.
+        raise CommandError("--stack is empty. Give a name, or leave it out.")
     if stack and (data or database):
         raise CommandError(f"Give {'--data' if data else '--database'} or --stack, not both.")
     try:
         if stack:
             return _in_stack(stack, work)
-        return asyncio.run(_in_place(place_of(data, database), work, may_be_new=may_be_new))
+        place = place_of(data, database)
+        if isinstance(place, Path) and not (may_be_new or os.path.exists(place)):  # noqa: PTH110 (Path's can raise)
+            raise CommandError(f"There is no data folder {place}. Give the server's with --data.")
+        return asyncio.run(_in_place(place, work))
     except (Refusal, DataError, StorageAway, StorageFull) as refusal:
         raise CommandError(str(refusal)) from None
 
 
-async def _in_place(place: "Place", work: Work[T], *, may_be_new: bool) -> T:
+async def _in_place(place: "Place", work: Work[T]) -> T:
     from stepwell.runtimes.embedded.storage import keyring_in, open_keyring, open_storage
 
     if not isinstance(place, Path):
         async with open_storage(place, queues=()) as storage:
             return await work(keyring_in(storage))
-    if not (may_be_new or place.exists()):
-        raise CommandError(f"There is no data folder {place}. Give the server's with --data.")
     with open_keyring(place) as keyring:
         return await work(keyring)
 

@@ -53,7 +53,8 @@ def buckets_in(arguments: list[str] | None) -> dict[str, Path]:
         name, _, folder = argument.partition("=")
         if not (name and folder):
             raise CommandError(f"--bucket takes NAME=DIR, not {argument!r}.")
-        if not (path := Path(folder).expanduser()).is_dir():
+        path = os.path.expanduser(folder)  # noqa: PTH111 (Path's raises on an unknown user)
+        if not os.path.isdir(path):  # noqa: PTH112 (Path's raises on a long name)
             raise CommandError(f"--bucket {name}: {folder} is not a folder.")
-        buckets[name] = path.resolve()
+        buckets[name] = Path(path).resolve()
     return buckets

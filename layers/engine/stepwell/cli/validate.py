@@ -23,11 +23,11 @@ def _is_valid(path: Path, assignments: Sequence[str]) -> bool:
             return _is_valid_project(path, assignments)
         report = validate(read_definition(path, assignments, allow_unfilled=True), allow_placeholders=True)
     except CommandError as error:
-        print(safe(error))
+        say(str(error))
         return False
     print_report(path, report, sys.stdout)
     if not report.errors:
-        print(f"{path}: valid")
+        say(f"{path}: valid")
     return not report.errors
 
 

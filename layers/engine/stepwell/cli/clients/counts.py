@@ -62,7 +62,8 @@ def _listed_counts(api: Api, filter: dict[str, Json], total: int) -> Json:
     """For a batch too large to count, since lists leave out none. None while any has not ended."""
 
     def listed(status: str) -> Iterator[Json]:
-        return (each for page in api.pages(path("executions"), status=status, **filter) for each in page["items"])
+        pages = api.pages(path("executions"), status=status, children="false", **filter)
+        return (each for page in pages for each in page["items"])
 
     if any(listed("RUNNING")) or any(listed("PAUSED")):
         return None

@@ -140,7 +140,7 @@ def _definition(file: Path, substitutions: list[str] | None) -> Json:
 
 def _ended(api: Api, filter: Filter, most: int) -> list[str]:
     ids: list[str] = []
-    for page in api.pages(path("executions"), **filter.as_json()):
+    for page in api.pages(path("executions"), children="false", **filter.as_json()):
         ids += [each["id"] for each in page["items"] if each["status"] in _ENDED]
         if len(ids) >= most:
             break

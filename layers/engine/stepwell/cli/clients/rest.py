@@ -53,7 +53,7 @@ class Api:
     def at(cls, url: str | None, *, wants_json: bool) -> "Api":
         source = "--url" if url is not None else "STEPWELL_URL"
         url = url if url is not None else os.environ.get(source) or DEFAULT_URL
-        if not _URL.fullmatch(url):
+        if not _is_server_url(url):
             raise CommandError(f"{source} must be an address such as {DEFAULT_URL}, with no credentials or query.")
         key = os.environ.get("STEPWELL_KEY", "").strip()
         if not re.fullmatch("[!-~]*", key):
@@ -102,7 +102,7 @@ class Api:
                     raise self._refusal(error) from None
             time.sleep(pause)
             return self._request(method, target, body, headers, pauses[1:])
-        except (*_BROKEN_REPLIES, UnicodeError, OverflowError) as error:
+        except (*_BROKEN_REPLIES, UnicodeError) as error:
             reason = getattr(error, "reason", error)
             advice = "Is `stepwell serve` running? For another server, give --url or STEPWELL_URL."
             if not isinstance(reason, ConnectionRefusedError):
@@ -126,6 +126,13 @@ class Api:
         faults = [f"{fault['path']}: {fault['message']}" for fault in found.get("errors", ())]
         kind = Unavailable if error.code >= 500 or error.code in (408, 429) else CommandError
         return kind(detail, *(fault for fault in faults if fault != detail))
+
+
+def _is_server_url(url: str) -> bool:
+    try:
+        return bool(_URL.fullmatch(url)) and urlsplit(url).port != 0
+    except ValueError:  # The port is out of range, or what is in brackets is no IPv6 address.
+        return False
 
 
 def _pause_after(error: HTTPError, pauses: tuple[float, ...]) -> float | None:
