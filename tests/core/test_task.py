@@ -151,3 +151,10 @@ def test_a_child_execution_is_stopped_only_if_the_attempt_ends_first():
     strand = start(chain(A=SUBFLOW | {"TimeoutSeconds": 5})).accepted()
     assert strand.then(ChildEnded(1, Payload(2))).effects == ROOT_END
     assert strand.due().effects == [StopChild(1), *ROOT_END]
+
+
+def test_a_poll_can_compare_the_result_with_the_states_input():
+    poll = {"IntervalSeconds": 9, "Until": {"Condition": "{% $states.result.version = $states.input.version %}"}}
+    strand = start(chain(A=TASK | {"QueryLanguage": "JSONata", "Poll": poll}), {"version": 2})
+    assert strand.returns({"version": 1}).wait == Sleeping(Why.POLL, T0 + 9000)
+    assert strand.returns({"version": 2}).wait == SUCCEEDED

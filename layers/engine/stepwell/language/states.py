@@ -32,7 +32,7 @@ from stepwell.language.fields import (
 )
 from stepwell.language.maps import MapState
 from stepwell.language.models import Clause, Model, language_of
-from stepwell.language.recovery import Catcher, RecoveringState, Retrier
+from stepwell.language.recovery import RecoveringState
 from stepwell.language.resources import parse_resource
 from stepwell.language.rules import Rule, compile_rule
 from stepwell.language.scope import Scope
@@ -40,7 +40,6 @@ from stepwell.language.values import Json
 
 __all__ = [
     "STATE_TYPES",
-    "Catcher",
     "ChoiceState",
     "Conclusion",
     "FailState",
@@ -48,7 +47,6 @@ __all__ = [
     "ParallelState",
     "PassState",
     "Poll",
-    "Retrier",
     "State",
     "SucceedState",
     "TaskState",
@@ -69,9 +67,9 @@ class Poll(Clause):
     interval_seconds: Seconds
     until: Annotated[Rule, PlainValidator(_rule)]
 
-    def is_done(self, result: Json, scope: Scope) -> bool:
+    def is_done(self, raw: Json, result: Json, scope: Scope) -> bool:
         """The rule reads the result: as `$`, or in JSONata as `$states.result`."""
-        return self.until(Outcome(result, "result", result) if self._in_jsonata else result, scope)
+        return self.until(Outcome(raw, "result", result) if self._in_jsonata else result, scope)
 
 
 class TaskState(RecoveringState):

@@ -221,7 +221,7 @@ def _finish(ctx: StepContext, state: TaskState, event: Returned | Answered | Chi
     result = ctx.inputs.read(event.output)
     _note(ctx, state, "Succeeded", output=result, answeredBy=reviewers)
     ctx.amend_visit(in_doubt=True)  # It took effect, and the state can still fail on its result.
-    if state.poll and not state.poll.is_done(result, ctx):
+    if state.poll and not state.poll.is_done(ctx.data, result, ctx):
         ctx.amend_visit(polls=ctx.visit.polls + 1, retries=(), in_doubt=False, input_digest="", failed_by=())
         return Sleeping(Why.POLL, ctx.now + state.poll.interval_seconds * 1000)
     return state.conclude(ctx.data, result, ctx)
