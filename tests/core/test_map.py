@@ -55,6 +55,12 @@ def test_the_stricter_tolerance_counts_and_the_results_are_collected(tolerance, 
     assert (collecting.returns([1]).wait, collecting.returns([1]).data) == (SUCCEEDED, [1])
 
 
+@pytest.mark.parametrize(("percentage", "items", "tolerated"), [(18.4, 375, 69), (32.3, 1000, 323), (32.29, 1000, 322)])
+def test_exactly_the_tolerated_percentage_may_fail(percentage, items, tolerated):
+    strand = start(chain(A=MAP | {"ToleratedFailurePercentage": percentage}), [0] * items)
+    assert strand.fan_out.run.tolerated == tolerated
+
+
 def test_too_many_failures_cancel_the_rest_and_are_held_at_the_map():
     strand = start(chain(A=MAP | {"ToleratedFailureCount": 1, "MaxConcurrency": 2}) | HOLD, [7, 8, 9])
     failure = Failure("States.ExceedToleratedFailureThreshold")

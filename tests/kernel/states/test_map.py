@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.asl import ask, catch, chain, each, passing, task
+from tests.support.asl import ask, catch, chain, each, fail, passing, task
 
 pytestmark = pytest.mark.anyio
 
@@ -65,3 +65,21 @@ async def test_waiting_shows_a_bounded_part_of_a_wide_map(local):
     execution = await local.start(chain(each(chain(Item=ask()), MaxConcurrency=2)), list(range(5000)))
     waits = await local.waiting(execution)
     assert waits == [("S0", "children"), ("Item", "callback"), ("Item", "queued")]
+
+
+@pytest.mark.parametrize(
+    ("tolerance", "held"),
+    [
+        ({"ToleratedFailureCount": 0}, "Item"),
+        ({"ToleratedFailurePercentage": 0}, "Item"),
+        ({"ToleratedFailureCountPath": "$[0]"}, "S0"),
+    ],
+)
+async def test_a_tolerance_of_zero_does_not_let_a_failure_past_the_machines_hold(local, tolerance, held):
+    execution = await local.start(chain(each(chain(Item=task("fail")), **tolerance)) | {"OnFailure": "hold"}, [0])
+    assert (held, "held") in await local.waiting(execution)
+
+
+async def test_a_fail_state_is_not_held_for_a_tolerance_of_zero(local):
+    state = each(chain(Item=fail()), ToleratedFailureCount=0)
+    assert (await local.run(chain(state) | {"OnFailure": "hold"}, [0])).status == "FAILED"

@@ -3,6 +3,7 @@
 from stepwell.core.execution import RunId
 from stepwell.core.formats import Record
 from stepwell.core.payloads import Payload
+from stepwell.language.maps import Tolerance
 
 PAGE_SIZE = 64
 DEFAULT_LABEL = "map"
@@ -28,8 +29,7 @@ class Run(Record, frozen=True):
 
     @property
     def tolerated(self) -> int:
-        share = None if self.percentage is None else int(self.percentage * self.items / 100)
-        return min((limit for limit in (self.failures, share) if limit is not None), default=0)
+        return Tolerance(self.failures, self.percentage).of(self.items)
 
 
 class UndoCursor(Record, frozen=True):

@@ -46,7 +46,9 @@ def _holds(ctx: StepContext, error: StatesError) -> bool:
     if ctx.is_forced or isinstance(state, FailState) or ctx.inputs.record.express:
         return False
     if ctx.failed_below and isinstance(state, ParallelState | MapState) and not state.on_failure:
-        is_its_own = error.error == EXCEED_TOLERATED_FAILURE_THRESHOLD
+        # Only what was not held below, because this state might have tolerated or retried it.
+        may_tolerate = isinstance(state, MapState) and state.may_tolerate_failures
+        is_its_own = may_tolerate or error.error == EXCEED_TOLERATED_FAILURE_THRESHOLD
         return (is_its_own or any(retrier.matches(error) for retrier in state.retry)) and state.holds(error)
     return state.holds(error)
 

@@ -75,7 +75,7 @@ def split(document: Json) -> tuple[Json, dict[str, Json]]:
 
 def _handled_by(state: dict[str, Json]) -> list[str]:
     """The errors from inside a Parallel or a Map that it has its own answer to."""
-    if any(field.startswith("ToleratedFailure") for field in state):
+    if any(field.startswith("ToleratedFailure") and limit != 0 for field, limit in state.items()):
         return [ALL]
     return [name for handler in (*state.get("Retry", ()), *state.get("Catch", ())) for name in handler["ErrorEquals"]]
 

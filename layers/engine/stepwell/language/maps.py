@@ -3,19 +3,22 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import AfterValidator, Field, PlainValidator
+from pydantic import AfterValidator, Field, PlainValidator, ValidationInfo
 
 from stepwell.language.checks import check
 from stepwell.language.errors import DATA_LIMIT_EXCEEDED, QUERY_EVALUATION_ERROR, RUNTIME, StatesError
 from stepwell.language.expressions import describe
 from stepwell.language.faults import Place, must_be
 from stepwell.language.fields import (
+    COUNT,
     ITEMS,
     PERCENTAGE,
     Count,
     CountPath,
+    Kind,
     ObjectTemplate,
     Setting,
     Size,
@@ -178,12 +181,20 @@ class Tolerance(NamedTuple):
     failures: int | None
     percentage: float | None
 
-    def is_exceeded(self, failed: int, total: int) -> bool:
-        if self.failures is None and self.percentage is None:
-            return failed > 0
-        return (self.failures is not None and failed > self.failures) or (
-            self.percentage is not None and failed * 100 > self.percentage * total
-        )
+    def of(self, items: int) -> int:
+        """By the stricter limit. In floats, 32.3% of 1,000 would fall just short of 323."""
+        share = None if self.percentage is None else Fraction(str(self.percentage)) * items // 100
+        return min((limit for limit in (self.failures, share) if limit is not None), default=0)
+
+
+def _tolerance(kind: Kind) -> PlainValidator:
+    """A limit that is written as 0 counts as not set."""
+
+    def compile_limit(value: Json, info: ValidationInfo) -> Setting:
+        setting = kind.setting(value, info)
+        return None if value == 0 else setting
+
+    return PlainValidator(compile_limit)
 
 
 class MapState(RecoveringState):
@@ -200,9 +211,9 @@ class MapState(RecoveringState):
     parameters: Template = None
     max_concurrency: Count = None
     max_concurrency_path: CountPath = None
-    tolerated_failure_count: Count = None
+    tolerated_failure_count: Annotated[Setting, _tolerance(COUNT)] = None
     tolerated_failure_count_path: CountPath = None
-    tolerated_failure_percentage: Annotated[Setting, PlainValidator(PERCENTAGE.setting)] = None
+    tolerated_failure_percentage: Annotated[Setting, _tolerance(PERCENTAGE)] = None
     tolerated_failure_percentage_path: Annotated[Setting, PlainValidator(PERCENTAGE.path)] = None
     item_reader: ItemReader | None = None
     item_batcher: ItemBatcher | None = None
@@ -237,6 +248,12 @@ class MapState(RecoveringState):
     @property
     def distributed(self) -> bool:
         return self.processor.processor_config.mode == "DISTRIBUTED"
+
+    @property
+    def may_tolerate_failures(self) -> bool:
+        """A limit that is computed may still come to 0."""
+        count = self.tolerated_failure_count or self.tolerated_failure_count_path
+        return bool(count or self.tolerated_failure_percentage or self.tolerated_failure_percentage_path)
 
     def items_for(self, eff: Json, scope: Scope) -> list[Json]:
         items = evaluate(self.items or self.items_path, eff, scope, eff)

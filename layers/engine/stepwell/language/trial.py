@@ -103,7 +103,7 @@ class Trial:
         if state.item_batcher:
             batches = state.item_batcher.batches_for(effective, selected, self)
             self.stages["afterItemBatcher"] = within_limit(batches, self)
-        if tolerance.is_exceeded(failures, len(items)):
+        if failures > tolerance.of(len(items)):
             raise StatesError(EXCEED_TOLERATED_FAILURE_THRESHOLD, f"{failures} of {len(items)} items failed.")
 
     def conclude(self, result: Json) -> Conclusion:
