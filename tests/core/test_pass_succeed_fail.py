@@ -46,6 +46,22 @@ def test_an_output_over_the_limit_fails_and_leaves_the_input():
 
 
 @pytest.mark.parametrize(
+    ("expression", "input", "cause"),
+    [
+        ("States.MathAdd($, $)", 10**4300 - 1, "4300 characters"),
+        ("States.MathAdd($, $)", 1 - 10**4299, "4300 characters"),
+        ("{% -$states.input %}", 10**4299, "4300 characters"),
+        ("{% $formatNumber(5, $states.input, {'zero-digit': $states.input}) %}", "\ud7ff", "zero-digit"),
+    ],
+    ids=["sum", "negative sum", "negation", "digits"],
+)
+def test_a_value_that_could_not_be_stored_and_read_back_fails_the_state(expression, input, cause):
+    in_jsonata = {"QueryLanguage": "JSONata", "Output": expression}
+    fields = in_jsonata if expression.startswith("{%") else {"Parameters": {"value.$": expression}}
+    assert cause in start(chain(A=PASS | fields), input).wait.failure.cause
+
+
+@pytest.mark.parametrize(
     ("fields", "end"),
     [({}, failed(None)), ({"Error": "E", "Cause": "why"}, failed("E", "why")), ({"ErrorPath": "$.e"}, failed("Mine"))],
 )

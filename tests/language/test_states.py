@@ -89,7 +89,7 @@ def test_a_poll_reads_the_result():
         QueryLanguage="JSONata", Poll={"IntervalSeconds": 5, "Until": {"Condition": "{% $states.result.done %}"}}
     ).poll
     for poll in (by_path, by_jsonata):
-        assert [poll.is_done({"done": done}, SCOPE) for done in (True, False)] == [True, False]
+        assert [poll.is_done({}, {"done": done}, SCOPE) for done in (True, False)] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +162,7 @@ def test_a_distributed_map_says_what_to_read_write_and_tolerate():
         9,
     )
     assert model.result_writer.arguments_for(eff, SCOPE) == {"Prefix": "k"}
-    assert [model.tolerance_for(eff, SCOPE).is_exceeded(failed, 4) for failed in (1, 2)] == [False, True]
+    assert model.tolerance_for(eff, SCOPE).of(4) == 1
 
 
 @given(st.lists(st.text(max_size=4)), st.integers(1, 6), st.integers(70, 100))
@@ -231,3 +231,14 @@ def test_a_resource_is_parsed(text, resource, waits):
 @given(st.integers(0, 253_402_300_799_999))
 def test_a_timestamp_reads_back(ms):
     assert parse_timestamp(format_timestamp(ms)) == ms
+
+
+@pytest.mark.parametrize(
+    ("text", "written"),
+    [
+        ("9999-12-31T23:59:59-05:00", "9999-12-31T23:59:59.999Z"),
+        ("0001-01-01T00:00:00+08:00", "0001-01-01T00:00:00.000Z"),
+    ],
+)
+def test_a_time_that_its_offset_takes_past_the_calendar_is_written_as_the_nearest_one(text, written):
+    assert format_timestamp(state("Wait", Timestamp=text).wake_time({}, SCOPE)) == written

@@ -21,6 +21,7 @@ MAX_DEPTH = 200
 DEFAULT_MAX_PAYLOAD_BYTES = 5 * 1024 * 1024
 
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
+_TOO_LOW, _TOO_HIGH = -(10 ** (MAX_DIGITS - 1)), 10**MAX_DIGITS
 
 
 class BadJson(ValueError):
@@ -79,6 +80,13 @@ def whole_number(numeral: str) -> int:
     if len(numeral) > MAX_DIGITS:
         raise BadJson(TOO_MANY_DIGITS)
     return int(numeral)
+
+
+def readable(number: float) -> float:
+    """A computed number, or ValueError if `loads` could not read it back. Its sign counts as a digit there."""
+    if not _TOO_LOW < number < _TOO_HIGH:
+        raise ValueError(f"the result has more than {MAX_DIGITS} characters, which is the limit for a number")
+    return number
 
 
 def dumps(value: Json) -> bytes:

@@ -15,7 +15,7 @@ from stepwell.language.jsonata.library import Functions, JException, Jsonata, Pa
 from stepwell.language.jsonata.operators import OPERATORS
 from stepwell.language.jsonata.transforms import transformer
 from stepwell.language.scope import Scope
-from stepwell.language.values import Json
+from stepwell.language.values import Json, readable
 
 _T = TypeVar("_T")
 _UNSET = object()
@@ -159,7 +159,7 @@ class Evaluation(Jsonata):  # type: ignore[misc]
         value = self.eval(expr.expression, input, environment)
         if value is not None and not Utils.is_numeric(value):
             raise ValueError("D1002: Only a number can be negated.")
-        return None if value is None else 0 - value
+        return None if value is None else readable(0 - value)
 
     def evaluate_filter(self, predicate: Any, input: Any, environment: Any) -> Any:
         items = input if isinstance(input, list) else [] if input is None else [input]

@@ -10,7 +10,7 @@ from random import Random
 from stepwell.language.algorithms import digest, inclusive_range, partition, random_uuid, unique
 from stepwell.language.expressions import is_number
 from stepwell.language.faults import must_be
-from stepwell.language.values import Json, as_text, loads, same
+from stepwell.language.values import Json, as_text, loads, readable, same
 
 MAX_RANGE_ITEMS = 1000
 
@@ -116,7 +116,7 @@ FUNCTIONS = {
     ),
     "States.JsonMerge": Function(_merge, (_OBJECT, _OBJECT, _BOOLEAN)),
     "States.JsonToString": Function(as_text, (_ANY,)),
-    "States.MathAdd": Function(lambda left, right: left + right, (_INTEGER, _INTEGER)),
+    "States.MathAdd": Function(lambda left, right: readable(left + right), (_INTEGER, _INTEGER)),
     "States.MathRandom": Function(_random, (_INTEGER, _INTEGER, _INTEGER), optional=1, needs_random=True),
     "States.StringSplit": Function(_split, (_STRING, _STRING)),
     "States.StringToJson": Function(lambda text: loads(text) if text.strip() else None, (_STRING,)),

@@ -67,6 +67,8 @@ def _signs(options: dict[str, Json]) -> dict[str, str]:
     for name, sign in signs.items():
         if not isinstance(sign, str) or (name in _SIGNS and len(sign) > 1) or (name == "zero-digit" and not sign):
             raise ValueError(f"The option {name} must be {'one character' if name in _SIGNS else 'a string'}.")
+    if ord(signs["zero-digit"]) + 9 in range(0xD800, 0xE000):  # Surrogates, which UTF-8 cannot hold.
+        raise ValueError("The option zero-digit must be followed in Unicode by nine more characters.")
     return signs
 
 
