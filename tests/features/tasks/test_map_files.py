@@ -123,6 +123,15 @@ async def test_a_reader_that_fails_can_be_caught(local, aws, key, config, cause)
     assert cause in (await local.run(chain(state | {"End": True}, Mend=passing()))).output["Cause"]
 
 
+@pytest.mark.parametrize("parameters", [{"SSECustomerKey": 5}, {"IfModifiedSince": 1e30}, {"self": 1}])
+async def test_parameters_that_the_sdk_cannot_use_fail_the_reader(local, aws, parameters):
+    item_reader = reader("shop", "file", InputType="JSON")
+    item_reader["Parameters"] |= parameters
+    result = await local.run(chain(over(item_reader)))
+    assert result.error == "States.ItemReaderFailed"
+    assert result.cause.startswith("s3://shop/file: the ItemReader's parameters cannot be used")
+
+
 async def test_results_are_written_by_status_with_a_manifest(local, aws):
     bucket = aws.bucket({"items": "[1, 0, 2]"})
     check = {"Type": "Choice", "Choices": [{"Variable": "$", "NumericEquals": 0, "Next": "No"}], "Default": "Yes"}

@@ -69,7 +69,7 @@ class Source:
         arguments = dict(self._arguments)
         while True:
             with _blaming(arguments):
-                page = self._s3().list_objects_v2(**arguments)
+                page = self._request("list_objects_v2", arguments)
             yield from page.get("Contents", ())
             if not page["IsTruncated"]:
                 return
@@ -88,11 +88,17 @@ class Source:
     @contextmanager
     def _open(self, arguments: dict[str, Json], encoding: str | None = None) -> Iterator[Text]:
         with _blaming(arguments):
-            body = self._s3().get_object(**arguments)["Body"]
+            body = self._request("get_object", arguments)["Body"]
             try:
                 yield Text(body, self._longest, encoding)
             finally:
                 body.close()
+
+    def _request(self, operation: str, arguments: dict[str, Json]) -> Any:
+        try:
+            return getattr(self._s3(), operation)(**arguments)
+        except (TypeError, ValueError, OverflowError, RuntimeError) as error:  # botocore converts some unchecked.
+            raise BadFile(f"the ItemReader's parameters cannot be used: {error}") from None
 
     def _beside(self, bucket: str, key: str) -> dict[str, Json]:
         kept = {name: self._arguments[name] for name in {"ExpectedBucketOwner", "RequestPayer"} & set(self._arguments)}
