@@ -43,8 +43,8 @@ def failed(error, cause=None):
 def start(definition, input=None, *, as_child=False, **record):
     states = {name: load_state(piece) for name, piece in split(definition)[1].items()}
     data = Payload({} if input is None else input)
-    summary = ExecutionRecord("id", "name", "machine", 1, "digest", data, T0, "seed", run="run", **record)
-    inputs = StepInputs(Settings("https://engine.test"), summary, "fan-0" if as_child else ROOT, states)
+    execution = ExecutionRecord("id", "name", "machine", 1, "digest", data, T0, "seed", run="run", **record)
+    inputs = StepInputs(Settings("https://engine.test"), execution, "fan-0" if as_child else ROOT, states)
     event = Started(definition["StartAt"], data, Link(ROOT, 1) if as_child else None)
     return Strand(inputs, step(inputs, None, event, T0))
 

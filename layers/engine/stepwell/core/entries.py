@@ -216,7 +216,7 @@ class Entry(Record, frozen=True):
     undo: UndoCursor | None = None
     """Set in a strand that undoes another."""
     has_let_go: bool = False
-    """Of children that may have an `Undo`, and it has yet to wait for them."""
+    """It has stopped children that may have an `Undo`, and has yet to wait for them."""
     labels: tuple[StateLabel, ...] = ()
     """Those that the step set."""
     folded: tuple[Folded, ...] = ()

@@ -49,8 +49,7 @@ from stepwell.core.handover import Handover
 from stepwell.core.moves import Move
 from stepwell.core.payloads import Contents
 from stepwell.core.recovery import fail, recover
-from stepwell.core.states import fan_outs as fan_outs
-from stepwell.core.states import instant, parallel, task, wait
+from stepwell.core.states import fan_outs, instant, parallel, task, wait
 from stepwell.core.states import map as map_state
 from stepwell.core.step_context import Note, StepContext
 from stepwell.core.step_inputs import StepInputs
@@ -135,7 +134,7 @@ def _take(ctx: StepContext, event: Event) -> Move:  # noqa: C901 (a flat table)
             ctx.has_let_go = False
             return _attempt(ctx)
         case Repaired():
-            _let_go(ctx)
+            _stop_children(ctx)
             return _repair(ctx, event.repair, _handover(ctx))
         case Assigned():
             return _assign(ctx, event)
@@ -323,15 +322,15 @@ def _guarded(ctx: StepContext, action: Callable[[], Move]) -> Move:
     return move
 
 
-def _let_go(ctx: StepContext) -> None:
-    """Of whatever the state had set going."""
+def _stop_children(ctx: StepContext) -> None:
+    """Cancel the state's fan-out, or stop its child execution."""
     fan_outs.cancel_children(ctx)
     if ctx.head and not isinstance(ctx.head.wait, Undoing) and isinstance(state := ctx.state, TaskState):
         task.abandon_child(ctx, state)
 
 
 def _interrupt(ctx: StepContext, event: Interruption) -> Ended:
-    _let_go(ctx)
+    _stop_children(ctx)
     if ctx.head and may_be_calling(ctx.head):
         ctx.amend_visit(in_doubt=True)
     elif ctx.head and ctx.head.is_entering:

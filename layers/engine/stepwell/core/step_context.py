@@ -80,7 +80,7 @@ class StepContext:
         # What this step has changed stays a plain value, and becomes a payload only if it reaches the entry.
         self._new_data: tuple[Json, bytes] | None = None
         self._new_variables: tuple[Json, bytes] | None = None
-        self._chance: tuple[object, ...] = ("entry", self.seq, self.transitions)
+        self._seed_parts: tuple[object, ...] = ("entry", self.seq, self.transitions)
         self._random: Random | None = None
         if head and isinstance(start := head.first_event, Started):
             inputs.strand_inputs[inputs.strand] = start.input
@@ -219,7 +219,7 @@ class StepContext:
 
     def begin_attempt(self, *part: object) -> None:
         """Seed randomness from the attempt, so that a worker that takes up its call computes the same input."""
-        self._chance = ("attempt", self.transitions, *part)
+        self._seed_parts = ("attempt", self.transitions, *part)
         self._random = None
 
     def payloads(self) -> tuple[Payload | None, Payload | None]:
@@ -284,7 +284,7 @@ class StepContext:
 
     def random(self) -> Random:
         if self._random is None:
-            self._random = Random(self.derive(16, *self._chance))
+            self._random = Random(self.derive(16, *self._seed_parts))
         return self._random
 
     def context(self, *, with_input: bool) -> dict[str, Json]:

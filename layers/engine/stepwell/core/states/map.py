@@ -7,7 +7,7 @@ from stepwell.core.fan_out import DEFAULT_LABEL, PAGE_SIZE, FanOut, Run, page_na
 from stepwell.core.items import Inputs, batch, select
 from stepwell.core.moves import Move
 from stepwell.core.payloads import MAX_INLINE_BYTES, Payload, digest
-from stepwell.core.states import fan_outs as fan_outs
+from stepwell.core.states import fan_outs
 from stepwell.core.step_context import StepContext
 from stepwell.language.errors import DATA_LIMIT_EXCEEDED, StatesError
 from stepwell.language.states import MapState

@@ -2,7 +2,7 @@
 
 from stepwell.core.fan_out import FanOut
 from stepwell.core.moves import Move
-from stepwell.core.states import fan_outs as fan_outs
+from stepwell.core.states import fan_outs
 from stepwell.core.step_context import StepContext
 from stepwell.language.states import ParallelState
 

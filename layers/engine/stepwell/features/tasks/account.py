@@ -22,7 +22,7 @@ _CONNECTIONS = 256
 # A role's keys last an hour, and a request is signed when it begins.
 _KEYS_KEPT_SECONDS = 45 * 60
 # botocore encodes or decodes these fields for its callers. Definitions have them as the APIs do.
-_PYTHONS_OWN_HABITS = (
+_CONVERTING_HANDLERS = (
     "base64_encode_user_data",
     "decode_console_output",
     "json_decode_policies",
@@ -115,7 +115,7 @@ class Account:
 
         session = Session()
         for event, handler, *_ in handlers.BUILTIN_HANDLERS:
-            if getattr(handler, "__name__", None) in _PYTHONS_OWN_HABITS:
+            if getattr(handler, "__name__", None) in _CONVERTING_HANDLERS:
                 session.unregister(event, handler)
         return session
 

@@ -17,8 +17,8 @@ from stepwell.ports.tasks import Throttled
 
 T = TypeVar("T")
 
-_PATIENCE_SECONDS = 0.002
-_MORE_FOR_EACH_SECONDS = 0.0001
+_WAIT_SECONDS = 0.002
+_WAIT_PER_JOB_SECONDS = 0.0001
 
 
 class BatchedExecutor(Generic[T]):
@@ -38,10 +38,10 @@ class BatchedExecutor(Generic[T]):
         return future
 
     def _run_together(self, batch: "_Batch[T]") -> None:
-        self._gathering, patience = None, _PATIENCE_SECONDS + _MORE_FOR_EACH_SECONDS * len(batch.waiting)
+        self._gathering, timeout = None, _WAIT_SECONDS + _WAIT_PER_JOB_SECONDS * len(batch.waiting)
         with suppress(Throttled):
             self._threads.start(batch.work)
-            batch.unfinished.acquire(timeout=patience)
+            batch.unfinished.acquire(timeout=timeout)
         with batch.guard:
             batch.is_abandoned = True
         for future, result in batch.results:

@@ -117,9 +117,8 @@ class TaskRouter:
     def http(self) -> "HttpTasks":
         if self._http is None:
             require_descriptors()
-            from stepwell.features.tasks.http import (
-                HttpTasks,  # aiohttp is slow to import, and many workers never need it.
-            )
+            # aiohttp is slow to import, and many workers never need it.
+            from stepwell.features.tasks.http import HttpTasks
 
             self._http = HttpTasks(self._rules)
         return self._http

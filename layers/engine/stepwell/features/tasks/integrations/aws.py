@@ -51,9 +51,8 @@ def _call(account: Account, integration: Integration, call: Call) -> Json:
     request = _request(operation, call)
     region = region_in(request.get(_SUBJECTS[service])) if service in _SUBJECTS else None
     try:
-        reply = getattr(account.client(service, role_in(call.credentials), region=region), xform_name(operation.name))(
-            **request
-        )
+        client = account.client(service, role_in(call.credentials), region=region)
+        reply = getattr(client, xform_name(operation.name))(**request)
         shape, rename = operation.output_shape, member_name if integration.sdk else str
         result = from_botocore(shape, reply, rename, call.max_reply_bytes) if shape else {}
     except ClientError as error:
