@@ -10,9 +10,11 @@ import pytest
 from stepwell.adapters.sql.sqlite import SqliteDatabase
 from stepwell.adapters.sql.sqlite_queue import SqliteQueue
 from stepwell.adapters.sql.store import SqlBlobs, SqlStore
+from stepwell.core import formats
 from stepwell.kernel import keys
 from stepwell.ports.queue import Outgoing
 from stepwell.ports.store import Key, StorageFull
+from stepwell.runtimes.embedded import DataError
 from tests.support.asl import chain, passing, task, wait
 from tests.support.local import DAY, START, ManualClock, open_local
 
@@ -79,6 +81,22 @@ async def test_a_file_of_the_first_schema_opens_with_all_that_it_holds(tmp_path)
             assert await SqlStore(database).get(Key("p", "s")) == "kept"
             assert [(message.body, message.receives) for message in await queue.receive(10)] == [("now", 3)]
             assert queue.next_due() == START + 5
+
+
+async def test_data_that_a_newer_release_has_served_is_refused(tmp_path, monkeypatch):
+    with monkeypatch.context() as newer:
+        newer.setattr(formats, "FORMAT", formats.FORMAT + 1)
+        async with open_local(tmp_path) as local:
+            await local.runtime.folder.remember("stepwell serve", serves=True)
+    with pytest.raises(DataError, match="newer release"):
+        async with open_local(tmp_path):
+            pass
+
+
+@pytest.mark.parametrize("body", ["{", '{"f": 999, "r": {}}'])
+async def test_a_message_that_cannot_be_read_counts_as_unfinished_work(local, body):
+    await local.runtime.queue.send([Outgoing("advance", body)])
+    assert await local.runtime.has_unfinished_work()
 
 
 async def test_unreadable_timers_block_nothing_and_are_kept_and_reported(tmp_path, caplog):

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from stepwell.adapters.sql.database import Database
+from stepwell.adapters.sql.database import Database, DataError
 from stepwell.adapters.sql.store import SqlStore
-from stepwell.core.formats import Record, decode
+from stepwell.core.formats import NewerFormat, Record, decode
 from stepwell.kernel.compare_and_swap import update
 from stepwell.ports.store import Key
 
@@ -29,9 +29,13 @@ class Folder:
 
     @classmethod
     async def read(cls, database: Database) -> "Folder":
+        """Raises `DataError`."""
         has_data = await database.read("SELECT 1 FROM rows LIMIT 1")  # First, in case another process is just starting.
         if body := await (store := SqlStore(database)).get(_KEY):
-            return cls(store, decode(body, FolderSettings))
+            try:
+                return cls(store, decode(body, FolderSettings))
+            except NewerFormat:
+                raise DataError("The data has been used by a newer release of Stepwell. Use that release.") from None
         return cls(store, FolderSettings(None if has_data else DEFAULT_RETENTION_DAYS))
 
     async def remember(self, command: str, retention_days: float | None = None, *, serves: bool = False) -> None:

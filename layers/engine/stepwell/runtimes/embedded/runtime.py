@@ -10,12 +10,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from msgspec import DecodeError
+
 from stepwell.adapters.sql.index import sql_index
 from stepwell.adapters.sql.queue import DEAD
 from stepwell.adapters.sql.running import count_running
 from stepwell.adapters.sql.store import SqlBlobs, SqlStore
 from stepwell.adapters.system import SystemEntropy
 from stepwell.app import Engine
+from stepwell.core.formats import NewerFormat
 from stepwell.core.settings import Settings
 from stepwell.features.bulk.messages import Operate
 from stepwell.features.notices.notices import Publish
@@ -126,7 +129,10 @@ class Runtime:
         if await running_executions(database, 1):
             return True
         bodies = await database.read("SELECT body FROM messages WHERE queue != ?", DEAD)
-        return any(isinstance(self.engine.read_message(body).body, Operate | Publish) for (body,) in bodies)
+        try:
+            return any(isinstance(self.engine.read_message(body).body, Operate | Publish) for (body,) in bodies)
+        except (DecodeError, NewerFormat):  # A message that cannot be read may be either.
+            return True
 
     async def wind_down(self, seconds: float) -> None:
         """Take no new work, answer the requests that wait, and give the calls in flight that long to commit."""
