@@ -67,10 +67,12 @@ class Alerts:
 
     async def delete(self, name: str, *, based_on: Condition = always) -> None:
         """What it has not sent yet is dropped."""
-        registered = await self.get(name)
-        _check_condition(name, registered.alert, based_on)
-        await self._outbox.send([for_lane(TendAlert(name, registered.id), self._clock.now() + _CLEAN_UP_MS)])
-        await self._store.delete([layout.alert(name)])
+        await self.get(name)
+        while body := await self._store.get(key := layout.alert(name)):
+            _, id, alert = _registered(name, decode(body, _Stored))
+            _check_condition(name, alert, based_on)
+            await self._outbox.send([for_lane(TendAlert(name, id), self._clock.now() + _CLEAN_UP_MS)])
+            await self._store.delete_if(key, body)
         await self._forget()
 
     async def get(self, name: str) -> Registered:

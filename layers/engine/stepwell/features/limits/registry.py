@@ -1,7 +1,7 @@
 """The stored policies, by the name of their service."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from functools import partial
 from typing import Any, cast
 from weakref import WeakValueDictionary
@@ -67,8 +67,11 @@ class Services:
         self.forget(name)
         return _policy(body) if body else None
 
-    async def delete(self, name: str) -> None:
-        await self._store.delete([Key(PARTITION, name)])
+    async def delete(self, name: str, check: Callable[[Policy], None]) -> None:
+        """`check` may refuse the stored policy. It runs again if that changes before it is deleted."""
+        while body := await self._store.get(key := Key(PARTITION, name)):
+            check(_policy(body))
+            await self._store.delete_if(key, body)
         self.forget(name)
 
     async def get(self, name: str) -> Policy | None:

@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -104,7 +105,7 @@ class ServiceAdmin:
         if not force:
             _check_empty(name, await self.wait_queues.waiting(name))
         await _prepare_change(handle, policy)
-        await self.services.delete(name)
+        await self.services.delete(name, partial(_require, based_on, name))
         await handle.policy()
         if policy.paused:
             await self.backlog_scheduler.wake(handle)

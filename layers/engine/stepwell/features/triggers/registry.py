@@ -86,8 +86,10 @@ class Triggers:
 
     async def delete(self, name: str, *, based_on: Condition | None = None) -> None:
         """Its executions go on."""
-        _check_condition(name, await self.get(name), based_on)
-        await self.store.delete([layout.trigger(name)])
+        await self.get(name)
+        while body := await self.store.get(key := layout.trigger(name)):
+            _check_condition(name, _registered(name, decode(body, _Stored)), based_on)
+            await self.store.delete_if(key, body)
         await self._announce(name)
 
     async def get(self, name: str) -> Registered:
