@@ -143,6 +143,15 @@ async def test_a_backfill_obeys_overlap(calendar, overlap, at_once, at_last):
     assert len(await calendar.times()) == at_last
 
 
+async def test_times_that_queue_behind_a_long_run_leave_room_for_a_backfill(calendar, monkeypatch):
+    monkeypatch.setattr("stepwell.features.triggers.schedules.MAX_STRETCHES", 3)
+    await calendar.put(chain(wait(30 * DAY)), cron="@daily", overlap="queue")
+    await calendar.local.advance(5 * DAY)
+    body = {"from": "2027-01-12T00:00:00Z", "to": "2027-01-13T00:00:00Z"}
+    assert (await calendar.api.post("/v1/triggers/t/backfill", json=body)).status_code == 202
+    assert (await calendar.state())["schedule"]["queued"] == 4 + 2
+
+
 @pytest.mark.parametrize("action", ["redrive", "restart"])
 async def test_a_run_by_hand_obeys_overlap_and_holds_back_the_schedule(calendar, action):
     await calendar.put(chain(wait(50), wait(50), fail()), every_seconds=60)

@@ -68,10 +68,12 @@ def current(agenda: Agenda | None, registered: Registered) -> Agenda:
 def with_due_times(agenda: Agenda, schedule: Schedule, now: int) -> Agenda:
     if agenda.seen > now + AHEAD_MS:
         return replace(agenda, seen=now)
-    if next(schedule.times(agenda.seen), now + 1) > now:
+    if (first := next(schedule.times(agenda.seen), now + 1)) > now:
         return agenda
     recent = list(times_in(schedule, Stretch(max(agenda.seen, now - _LATE_MS), now)))
-    after = max(agenda.seen, min([now - schedule.catch_up_seconds * 1000, *recent[-1:]]) - 1)
+    earliest = min([now - schedule.catch_up_seconds * 1000, *recent[-1:]])
+    # If no time was missed, it joins the stretch before it, so a long queue does not make the row large.
+    after = agenda.seen if first >= earliest else earliest - 1
     due = [*agenda.due, Stretch(after, now)]
     for position, earlier in enumerate(agenda.due):
         if earlier.overlap is None and earlier.until == after:
