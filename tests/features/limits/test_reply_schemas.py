@@ -13,6 +13,9 @@ from tests.support.asl import chain, task
 
 SCHEMA = {"type": "object", "required": ["category"], "properties": {"category": {"type": "string"}}}
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
+# Both are valid, and the library raises when it comes to use them.
+BESIDE_TRUE = {"$schema": DRAFT_7, "items": True, "additionalItems": False}
+OWN_BASE = {"not": {"$id": "urn:own", "$defs": {"any": {}}, "$ref": "#/$defs/any"}}
 
 
 async def test_garbage_opens_the_breaker_and_the_rest_wait_for_good_replies(fleet):
@@ -46,6 +49,14 @@ def test_the_workbench_holds_a_stand_in_to_the_schema(workbench, reply, error, c
     assert (execution.error, cause in (execution.cause or "")) == (error, True)
 
 
+@pytest.mark.parametrize("schema", [BESIDE_TRUE, {"items": OWN_BASE}])
+def test_a_reply_that_the_library_cannot_check_fails_its_task(workbench, schema):
+    workbench.set_policy("s", {"reply_schema": schema})
+    workbench.stub("Call", lambda _: [1])
+    execution = workbench.run(chain(Call=task(Service="s")))
+    assert (execution.error, "could not be checked" in execution.cause) == ("Service.BadReply", True)
+
+
 def test_the_acknowledgement_of_a_task_that_waits_for_a_callback_is_not_checked(workbench):
     workbench.set_policy("s", {"reply_schema": SCHEMA, "endpoints": [{"url": "http://s.test"}]})
     execution = workbench.start(chain(Call=task("service://s/do", WaitForCallback=True)))
@@ -61,6 +72,9 @@ def test_the_acknowledgement_of_a_task_that_waits_for_a_callback_is_not_checked(
         ({"items": {"$ref": "#/own/a"}, "own": {"a": {"$ref": "other.json"}}}, "none is fetched"),
         ({"items": {"$ref": "#/own"}, "own": {"type": 3}}, "no JSON Schema"),
         ({"items": {"$ref": "#/$defs/gone"}}, "not in this schema"),
+        ({"$schema": DRAFT_7, "dependencies": {"a": ["b"], "c": {"$ref": "#/gone"}}}, "not in this schema"),
+        ({"$schema": DRAFT_7, "dependencies": {"a": True, "c": {"$schema": DRAFT_7}}}, "only at the top"),
+        (OWN_BASE, "cannot use this schema"),
         ({"$ref": "#"}, "circle"),
         ({"pattern": "("}, "regular expression is not valid"),
         ({"patternProperties": {"(": {}}}, "regular expression is not valid"),

@@ -73,6 +73,8 @@ def fault_in(reply: Json, schema: Schema) -> str | None:
         return "$: it, or the schema, is nested too deeply to be checked"
     except ArithmeticError:
         return "$: it holds a number that is too large to be checked"
+    except Exception as failure:  # The library fails on some valid schemas. Making the call again would not help.
+        return f"$: it could not be checked, since the library failed on the schema with {_shown(failure)}"
     return _described(error) if error else None
 
 
@@ -95,6 +97,10 @@ def check_schema(schema: Schema) -> None:
         raise ValueError(f"this is no JSON Schema, at {_described(error)}") from None
     except (RecursionError, TimeoutError):
         raise ValueError("the schema is nested too deeply, or its $refs lead round in a circle") from None
+    except ValueError:
+        raise
+    except Exception as failure:
+        raise ValueError(f"the library cannot use this schema, and fails with {_shown(failure)}") from None
 
 
 def _parts(schema: Schema, draft: Any) -> Iterator[Schema]:
@@ -115,7 +121,9 @@ def _parts(schema: Schema, draft: Any) -> Iterator[Schema]:
             seen.add(id(part))
             yield part
             references += [(part[name], resolver) for name in ("$ref", "$dynamicRef") if name in part]
-            inner = [each for each in specification.subresources_of(part) if isinstance(each, dict)]
+            # The library leaves out all the `dependencies` unless the first of them is a schema.
+            dependencies = part.get("dependencies", {}).values() if "dependencies" in draft.VALIDATORS else ()
+            inner = [each for each in (*specification.subresources_of(part), *dependencies) if isinstance(each, dict)]
             pending += [(each, resolver.in_subresource(specification.create_resource(each))) for each in inner]
 
 
@@ -153,6 +161,10 @@ def _first_error(reply: Json, schema: Schema) -> ValidationError | None:
 
 def _described(error: ValidationError | SchemaError) -> str:
     return f"{_clipped(error.json_path)}: {_clipped(error.message)}"
+
+
+def _shown(failure: Exception) -> str:
+    return _clipped(f"{type(failure).__name__}: {failure}")
 
 
 def _clipped(text: str) -> str:
