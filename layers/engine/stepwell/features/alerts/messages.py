@@ -15,7 +15,7 @@ class TendAlert(Variant, frozen=True, tag="tendalert"):
     alert: str
     """Its id."""
     looks: bool = False
-    """At the services and the reviews too."""
+    """Also look for open breakers, backlogs and overdue reviews."""
 
 
 class TryAlert(Variant, frozen=True, tag="tryalert"):

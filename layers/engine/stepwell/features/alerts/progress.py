@@ -33,7 +33,7 @@ class Lease(Record, frozen=True):
 class Progress(Record, frozen=True):
     groups: tuple[Group, ...] = ()
     counted: tuple[tuple[int, str], ...] = ()
-    """Rows of the inbox that `groups` has had, and that may still be there."""
+    """Rows of the inbox that are counted in `groups`, and may not have been deleted yet."""
     seen: Seen = Seen()
     lease: Lease | None = None
     quiet_until: int = 0

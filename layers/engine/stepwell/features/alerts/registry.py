@@ -100,7 +100,7 @@ class Alerts:
             return self._recent[1]
 
     async def sweep(self, deadline: int | None = None) -> int:
-        """Has each look at what waits, which also makes up for a message that was lost."""
+        """Has each alert look at breakers, backlogs and reviews. That also makes up for a message that was lost."""
         tending = [for_lane(TendAlert(name, id, looks=True)) for name, id, _ in await self.recent()]
         return len(await self._outbox.send(tending))
 

@@ -37,7 +37,7 @@ class Seen(Record, frozen=True):
     breakers: tuple[str, ...] = ()
     backlogs: tuple[str, ...] = ()
     reviews: str | None = None
-    """The place, among all reviews by age, up to which they have been."""
+    """The position, among all reviews by age, up to which the overdue ones have been counted."""
 
 
 class Sighting(NamedTuple):

@@ -79,7 +79,7 @@ class BatchStarts:
         return [results[place] for place in range(len(starts))]
 
     def _batches(self, proposals: list[_Proposal]) -> list[list[_Proposal]]:
-        """Of those that can share rows."""
+        """Groups the proposals that can share index rows."""
         by_version: dict[int, list[_Proposal]] = defaultdict(list)
         firsts = {proposal.record.id: proposal for proposal in reversed(proposals)}
         for proposal in proposals if self.settlement.batches else ():

@@ -20,7 +20,7 @@ _COUNTED_PER_TURN = 1000
 _ERASED = "(erased)"
 
 Kind = Literal["matched", "done", "skipped", "failed", "unsure"]
-"""A dry run only matches. A port failed under an unsure one, which is tried again."""
+"""`matched` is for a dry run. `unsure` means that a port failed during the action, which is tried again."""
 
 
 class Phase(StrEnum):
@@ -60,8 +60,9 @@ class Operation(Record, frozen=True):
     reasons: tuple[Reason, ...] = ()
     turn: int = 1
     holder: str = ""
+    """The message that closed the last turn."""
     due: int = 0
-    """The message that closed the last turn, and when it is to have the next begin."""
+    """When the next turn is to begin."""
     batch: tuple[str, ...] = ()
     """Picked, and not yet counted."""
     tries: int = 0

@@ -41,7 +41,7 @@ class Request(NamedTuple):
     is_urgent: bool = False
     cost: float = 0
     calls: int = 1
-    """More in a batch."""
+    """How many calls it stands for, which is more than one for a batch."""
 
 
 class _Grant(NamedTuple):
@@ -74,7 +74,7 @@ class Ticket:
     is_withdrawn: bool = False
     """It was let through, and then not sent."""
     _limiters: set[int] = field(default_factory=set)
-    """Those at which it has a lease or, for the same reason, may have."""
+    """The shards at which it has a lease, or may have one, since it may be cancelled in the middle of a write."""
     _health: ServiceHealth = field(init=False)
     _grant: _Grant | None = None
     _limit: Limit = Limit.CONCURRENCY

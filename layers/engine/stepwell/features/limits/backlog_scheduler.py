@@ -174,6 +174,7 @@ class BacklogScheduler:
             limiter.as_of(shares.of(n), now).room(shares.of(n), is_urgent=is_urgent)
             for n, limiter in enumerate(limiters)
         ] or [(None, Limit.RATE)]
+        # Each place in a limiter shard is for one request, of `size` calls. The shards take turns, in a random order.
         most = max(MAX_PER_TURN // len(rooms) // size, 1)
         seats = [[number] * min(most if room is None else room, most) for number, (room, _) in enumerate(rooms)]
         handle.random.shuffle(seats)

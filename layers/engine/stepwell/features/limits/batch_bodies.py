@@ -14,7 +14,7 @@ from stepwell.language.expressions import describe
 from stepwell.language.values import Json
 
 _MAX_REPLY_BYTES = 32 * 1024 * 1024
-# What one item can bring on all the rest.
+# The errors with which one bad item can fail a whole batch.
 _ONE_MAY_CAUSE = re.compile(r"States\.(Http\.StatusCode\.(500|4(?!08|29)\d\d)|DataLimitExceeded)")
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from stepwell.core.events import Limit
 from stepwell.core.settings import Settings
+from stepwell.features.limits import layout
 from stepwell.features.limits.balancing import Balancer
 from stepwell.features.limits.batch_sizes import BatchSizes
 from stepwell.features.limits.failure_buffer import FailureBuffer
@@ -16,15 +17,15 @@ from stepwell.features.limits.fields import value_at
 from stepwell.features.limits.health import PROBING_MS, EndpointHealth, Obstacle, ServiceHealth
 from stepwell.features.limits.limiters import LimiterShard, Shares
 from stepwell.features.limits.outcomes import is_unsent
+from stepwell.features.limits.pacing import Corrections, Pacer
 from stepwell.features.limits.policy import Endpoint, HealthCheck, Policy
 from stepwell.features.limits.quota_bucket import QuotaBucket
 from stepwell.features.limits.registry import Services
-from stepwell.features.limits.slot_waiters import Corrections, Pacer, SlotWaiters
+from stepwell.features.limits.slot_waiters import SlotWaiters
 from stepwell.features.limits.versioned_record import VersionedRecord
 from stepwell.kernel.copies import Copies
 from stepwell.language.errors import StatesError
 from stepwell.ports import Ports
-from stepwell.ports.store import Key
 
 # How long a worker may go on calling after another has opened the breaker, where there are no copies.
 _FRESH_MS = 250
@@ -45,11 +46,11 @@ class ServiceHandle:
         self.ports = ports
         self.is_shared = settings.splits_hot_rows
         self.random = Random(ports.entropy.token(12))
-        self.health = VersionedRecord(ports, Key(f"service#{name}", "condition"), ServiceHealth(), self.random)
-        self.quota = VersionedRecord(ports, Key(f"service#{name}#quota", "quota"), QuotaBucket(), self.random)
-        self.batch_sizes = VersionedRecord(ports, Key(f"service#{name}#batches", "sizes"), BatchSizes(), self.random)
+        self.health = VersionedRecord(ports, layout.health(name), ServiceHealth(), self.random)
+        self.quota = VersionedRecord(ports, layout.quota(name), QuotaBucket(), self.random)
+        self.batch_sizes = VersionedRecord(ports, layout.batch_sizes(name), BatchSizes(), self.random)
         self.sent_of_quota = QuotaBucket()
-        """By this process."""
+        """What this process alone has sent, by which it paces its calls."""
         self.corrections = Corrections()
         self.hurried_for = 0
         """The time of the last early turn that this process asked the backlog scheduler for."""
@@ -105,7 +106,7 @@ class ServiceHandle:
 
     def limiter(self, number: int) -> VersionedRecord[LimiterShard]:
         if number not in self._limiters:
-            key = Key(f"service#{self.name}#gate#{number}", "gate")
+            key = layout.limiter(self.name, number)
             self._limiters[number] = VersionedRecord(self.ports, key, LimiterShard(), self.random)
         return self._limiters[number]
 

@@ -80,7 +80,7 @@ class ServiceHealth(Record, frozen=True):
     recovered: int = 0
     """When a trial last closed the breaker."""
     target: str = ""
-    """That of the policy under which all this was learnt. Empty in a record of format 1."""
+    """The `target` of the policy under which all this was learnt. Empty in a record of format 1."""
     epoch: int = 0
     """Rises with each reset. A call or a probe that began in an earlier one changes nothing here."""
 

@@ -8,14 +8,12 @@ from dataclasses import dataclass
 from stepwell.core.events import Limit
 from stepwell.features.limits.admission import Ticket
 from stepwell.features.limits.fields import value_at
+from stepwell.features.limits.pacing import CATCH_UP
 from stepwell.features.limits.policy import Quota
 from stepwell.features.limits.quota_bucket import QuotaBucket
 from stepwell.language.errors import StatesError
 from stepwell.language.expressions import describe, is_number
 from stepwell.language.values import Json
-
-# So that a process that was held up can catch up.
-_CATCH_UP = 1.03
 
 
 def cost_of(service: str, quota: Quota, input: Json) -> float:
@@ -64,11 +62,11 @@ class Charge:
     async def pace(self) -> None:
         """Calls that another limit or a stall has held up would otherwise leave together."""
         handle, cost = self.ticket.handle, self.ticket.request.cost
-        now_ms = math.floor(asyncio.get_running_loop().time() * 1000 * _CATCH_UP)
+        now_ms = math.floor(asyncio.get_running_loop().time() * 1000 * CATCH_UP)
         sent = handle.sent_of_quota.as_of(self.quota, now_ms)
         handle.sent_of_quota, self._paced = sent.taking(cost), cost
         if delay_ms := sent.delay_ms(self.quota, cost):
-            await handle.corrections.wait(delay_ms / 1000 / _CATCH_UP)
+            await handle.corrections.wait(delay_ms / 1000 / CATCH_UP)
 
     async def settle(self) -> bool:
         """Returns whether that made room."""

@@ -1,3 +1,5 @@
+"""Where this feature's records live. It is part of the stored format."""
+
 from stepwell.kernel import keys
 from stepwell.ports.store import Key
 

@@ -34,7 +34,7 @@ class Presence(Record, frozen=True):
     concurrency: int | None = None
     taken: int = 0
     receipt: str = ""
-    """It is the claim on `tasks`, too."""
+    """Of the last reply. The journals record it as the claim on each of `tasks`."""
     tasks: tuple[str, ...] = ()
     """The sort keys of their offers."""
     has_left: bool = False

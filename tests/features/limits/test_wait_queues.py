@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from stepwell.features.limits import backlog_scheduler as backlog_scheduler
 from stepwell.features.limits import choosing
 from stepwell.ports.tasks import Throttled
 from tests.simulation.faults import Outage
