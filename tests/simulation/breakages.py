@@ -130,10 +130,10 @@ BREAKAGES = {
         Pauses.after_parking, "current and not current.is_paused", "False", "meddling", (494,)
     ),
     "a late pause or resume does not heed the epoch": Breakage(
-        Pauses.switch, "if record.epoch == switch.epoch else", "if True else", "meddling", (32,)
+        Pauses.switch, "if record.epoch == switch.epoch else", "if True else", "meddling", (2,)
     ),
     "a pause does not reach child executions": Breakage(
-        SubflowHandlers.pass_on_pause, "if child else", "if False else", "meddling", (37,)
+        SubflowHandlers.pass_on_pause, "if child else", "if False else", "meddling", (29,)
     ),
     "a revival leaves out the calls": Breakage(
         Revival._dispatch_again, "await self._call_again(record, strand, head)", "pass", "purging", (25,)
@@ -156,7 +156,7 @@ BREAKAGES = {
         "if timers:",
         "if timers and not await store.delete([Key(partition, timer.row.sort) for timer in timers]):",
         "plain",
-        (14,),
+        (2,),
     ),
     "a branch goes on after its parent has left the fan-out": Breakage(
         is_fenced_off, "while link:", "while False:", "cancelling"
@@ -238,7 +238,7 @@ BREAKAGES = {
         "is None:",
         "is None and not await self.store.put(key, encode(Record())):",
         "mending",
-        (44,),
+        (13,),
     ),
     "a key is freed while a call is in flight": Breakage(
         Settling._has_returned,
@@ -249,7 +249,7 @@ BREAKAGES = {
         complaint="overlap",
     ),
     "a key is freed before its holder's cancels arrive": Breakage(
-        Settling._is_over, "if entry.cancel and", "if False and", "turns", (86,), complaint="overlap"
+        Settling._is_over, "if entry.cancel and", "if False and", "turns", (133,), complaint="overlap"
     ),
     "a key is freed while a child runs": Breakage(
         Settling._is_over, "return head is not None and", "return True or", "turns", (27,), complaint="overlap"
@@ -272,6 +272,7 @@ BREAKAGES = {
         "await self._gather(resumes.run, ROOT, resumes.seq, spans)",
         "pass",
         "events",
+        (41,),
         complaint="twice",
     ),
     "a record overtakes an earlier one of its key that failed": Breakage(

@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields
 from stepwell.core.traces import trace_of
 from stepwell.kernel.observer import Observer
 from stepwell.runtimes.monitoring.spans import Step
-from tests.simulation.virtual_time import seconds_now
+from tests.simulation.virtual_time import pass_time, seconds_now
 
 VISIBILITY_SECONDS = 60
 JUMP_CHANCE = 0.005
@@ -87,7 +87,7 @@ class Process:
 
     async def travel(self):
         dice = self.dice
-        await asyncio.sleep(dice.random.uniform(*dice.latency))
+        await pass_time(dice.random.uniform(*dice.latency))
         if self.suffers("stall"):
             seconds = VISIBILITY_SECONDS + dice.random.choice([0, 0.01, 0.05, 5, 200])
             self.stalled_until = max(self.stalled_until, seconds_now() + seconds)

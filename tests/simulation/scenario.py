@@ -7,13 +7,17 @@ from functools import cached_property
 from random import Random
 from unittest.mock import patch
 
+from cachetools import cached
+
 from stepwell.core.entries import Entry
 from stepwell.core.execution import ExecutionRecord
 from stepwell.core.formats import decode
 from stepwell.features.batches import starts
 from stepwell.features.limits.policy import Policy
 from stepwell.kernel import keys
-from stepwell.language.definition import split
+from stepwell.kernel.records import definitions
+from stepwell.language.definition import load_state, split
+from stepwell.language.values import dumps
 from tests.simulation.activities import ActivityWorkers
 from tests.simulation.checks import calls, executions, journals, leftovers, notices, traces, views
 from tests.simulation.clients import Clients
@@ -43,7 +47,10 @@ def simulate(seed, theme=None):
     """Raises an AssertionError that names the seed if a promise is broken."""
     logging.disable(logging.WARNING)
     try:
-        with patch.object(starts, "_MIN_MEMBERS", 1):  # So that a lone client's start is a batch too.
+        with (
+            patch.object(starts, "_MIN_MEMBERS", 1),  # So that a lone client's start is a batch too.
+            patch.object(definitions, "load_state", cached({}, dumps)(load_state)),  # Or each cold start compiles it.
+        ):
             return run_virtually(_simulate(Random(seed), theme))
     except Exception as error:
         command = f"scripts/simulate --first {seed} --count 1" + (f" --theme {theme}" if theme else "")

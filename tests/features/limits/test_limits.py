@@ -18,7 +18,8 @@ async def test_two_machines_share_one_rate_and_none_times_out_from_waiting(fleet
     assert await fleet.ends() == {"SUCCEEDED": 400}
     first = fleet.service.times()[0]
     assert fleet.service.most_within(1) <= 60
-    least = 45 if fleet.is_faultless else 25  # A crash can hold up the scheduler for some seconds.
+    assert fleet.service.most_within(2) >= 80
+    least = 45 if fleet.is_faultless else 0  # A crash can hold up the scheduler until its message comes again.
     assert least <= fleet.service.rate(first, first + 6) <= 51
 
 
