@@ -4,8 +4,8 @@ import pytest
 
 from stepwell.adapters.system import SystemClock
 from stepwell.ports.queue import MAX_RECEIVES
+from stepwell.runtimes.aws.attributes import as_attributes
 from stepwell.runtimes.aws.copies import Past
-from stepwell.runtimes.aws.upgrades import as_attributes
 from tests.runtimes.aws.template import FUNCTIONS, Template
 from tests.support.asl import chain, fail, task
 from tests.support.webhooks import SECRET, is_signed

@@ -40,7 +40,7 @@ class RowRecords:
         holder = decode(body, ExecutionRecord)
         if holder.seed != record.seed:
             await self.store.delete(list(rows) if record.run else [])  # In format 1 they are the holder's too.
-        elif status_rows(holder) != status_rows(record) and _is_past(record, holder):
+        elif status_rows(holder) != status_rows(record) and _is_outdated(record, holder):
             await self.store.delete(status_rows(record))  # Its message and its request both insert it. One was slow.
         return body
 
@@ -57,19 +57,18 @@ class RowRecords:
             await each(lambda key: store.put(key, encode(IndexEntry.of(new))), status_rows(new))
         stored = await store.put_if(keys.record(old.id), body, expected)
         if is_moving:  # Only the rows that can never be wanted again.
-            stands = new if stored == body else stored and decode(stored, ExecutionRecord)
-            if passed := [
-                key for each in (old, new) if not stands or _is_past(each, stands) for key in status_rows(each)
-            ]:
-                await self.store.delete(passed)
+            current = new if stored == body else stored and decode(stored, ExecutionRecord)
+            outdated = [record for record in (old, new) if not current or _is_outdated(record, current)]
+            if keys_to_delete := [key for record in outdated for key in status_rows(record)]:
+                await self.store.delete(keys_to_delete)
         return stored
 
     async def list_labels(self, record: ExecutionRecord, names: Sequence[str]) -> None:
         rows = [key for name, key in layout.current_label_rows(record).items() if name in names and _is_listed(record)]
         await each(lambda key: self._store_for(record).put(key, _LABEL_ROW), rows)
         # A label may have been replaced meanwhile, or the execution erased.
-        stands = decode(body, ExecutionRecord) if (body := await self.get(record.id)) else None
-        wanted = layout.current_label_rows(stands).values() if stands else ()
+        current = decode(body, ExecutionRecord) if (body := await self.get(record.id)) else None
+        wanted = layout.current_label_rows(current).values() if current else ()
         await self.store.delete([key for key in rows if key not in wanted])
 
     async def tidy(self, record: ExecutionRecord) -> None:
@@ -115,12 +114,12 @@ def _hold_rows(record: ExecutionRecord, strand: str, seq: int) -> list[Key]:
     return [layout.hold_row(name, index_position(record), strand, seq) for name in (record.machine, EVERY_MACHINE)]
 
 
-def _is_past(record: ExecutionRecord, stands: ExecutionRecord) -> bool:
-    if stands.run_id != record.run_id or stands.expired:
+def _is_outdated(record: ExecutionRecord, current: ExecutionRecord) -> bool:
+    if current.run_id != record.run_id or current.expired:
         return True
-    if record.status.ended or record.redrives != stands.redrives:
-        return record.redrives < stands.redrives
-    return stands.status.ended or record.epoch < stands.epoch
+    if record.status.ended or record.redrives != current.redrives:
+        return record.redrives < current.redrives
+    return current.status.ended or record.epoch < current.epoch
 
 
 def _is_listed(record: ExecutionRecord) -> bool:

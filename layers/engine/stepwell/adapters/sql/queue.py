@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Container
 
 from stepwell.adapters.sql.database import Database, Read, Steps, Write
-from stepwell.adapters.sql.fair_scheduler import FairScheduler
+from stepwell.adapters.sql.group_scheduler import GroupScheduler
 from stepwell.ports.clock import Clock
 from stepwell.ports.queue import MAX_RECEIVES, DeadLetter, Received, redelivery_seconds
 
@@ -18,6 +18,7 @@ _SEPARATOR = "/"
 _BORROW_MS = 30_000
 # One that is due later than any loan would make it was lent before the clock was set back.
 _TO_LEND = "SELECT body, id, due FROM messages WHERE queue = ? AND (due <= ? OR due > ?) {} ORDER BY due, id LIMIT ?"
+_LEND = "UPDATE messages SET due = ? WHERE id = ? AND due = ?"
 
 
 class SqlQueue(ABC):
@@ -29,7 +30,7 @@ class SqlQueue(ABC):
         self.clock = clock
         self._database = database
         self._queues = queues
-        self._schedulers: defaultdict[str, FairScheduler] = defaultdict(FairScheduler)
+        self._schedulers: defaultdict[str, GroupScheduler] = defaultdict(GroupScheduler)
 
     def next_due(self) -> int | None:
         return min(filter(None, (scheduler.next_alarm for _, scheduler in self._served())), default=None)
@@ -52,12 +53,9 @@ class SqlQueue(ABC):
     async def dead_letters(self, limit: int) -> list[DeadLetter]:
         def borrow() -> Steps[list[DeadLetter]]:
             now, lent = self.clock.now(), []
-            for body, number, due in (
-                yield Read(_TO_LEND.format(self._UNLEASED), (DEAD, now, now + _BORROW_MS, limit))
-            ):
-                if (
-                    yield Write("UPDATE messages SET due = ? WHERE id = ? AND due = ?", (now + _BORROW_MS, number, due))
-                ):
+            rows = yield Read(_TO_LEND.format(self._UNLEASED), (DEAD, now, now + _BORROW_MS, limit))
+            for body, number, due in rows:
+                if (yield Write(_LEND, (now + _BORROW_MS, number, due))):  # Or another process has borrowed it.
                     lent.append(DeadLetter(body, str(number)))
             return lent
 
@@ -76,7 +74,7 @@ class SqlQueue(ABC):
     def _serves(self, queue: str) -> bool:
         return self._queues is None or queue in self._queues
 
-    def _served(self) -> list[tuple[str, FairScheduler]]:
+    def _served(self) -> list[tuple[str, GroupScheduler]]:
         return [(queue, scheduler) for queue, scheduler in self._schedulers.items() if self._serves(queue)]
 
     def _expect(self, column: str, due: int, now: int) -> None:

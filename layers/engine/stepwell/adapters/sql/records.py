@@ -49,7 +49,7 @@ class SqlRecords:
         return body
 
     async def replace(self, old: ExecutionRecord, new: ExecutionRecord, body: str, expected: str) -> str | None:
-        update = Write(_UPDATE, (_parent(new), *_standing(new), body, old.id, expected))
+        update = Write(_UPDATE, (_parent(new), *_status_columns(new), body, old.id, expected))
 
         def with_labels() -> Steps[int]:
             updated: int = yield update
@@ -89,7 +89,7 @@ class SqlRecords:
 def columns_of(record: ExecutionRecord, body: str) -> tuple[object, ...]:
     version = 0 if record.expired else record.version  # Like a draft, what format 1 marked is found by no search.
     fixed = record.id, record.run_id, record.machine, version, record.name, _parent(record), record.started
-    return *fixed, *_standing(record), body
+    return *fixed, *_status_columns(record), body
 
 
 def labels_of(record: ExecutionRecord) -> Iterator[tuple[object, ...]]:
@@ -105,5 +105,5 @@ def _parent(record: ExecutionRecord) -> str | None:
     return record.origin.execution if record.origin else None
 
 
-def _standing(record: ExecutionRecord) -> tuple[object, ...]:
+def _status_columns(record: ExecutionRecord) -> tuple[object, ...]:
     return record.status.value, record.stopped, record.ended, record.state, record.error

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 from aws_lambda_powertools.utilities.data_classes import SQSRecord
 
 from stepwell.adapters.aws.clients import in_thread
+from stepwell.runtimes.aws.attributes import as_attributes, attribute, those_that_fit
 from stepwell.runtimes.aws.runtime import Runtime
-from stepwell.runtimes.aws.upgrades import as_attributes, attribute
 
 FIRST_ID = "stepwell_first_id"
 """SQS gives a copy a new id, and a trigger's execution is named after the first."""
 
 _MAX_ATTRIBUTES = 10
-_MAX_MESSAGE_BYTES = 1024 * 1024
 
 
 class Past(NamedTuple):
@@ -67,17 +66,6 @@ async def move(runtime: Runtime, record: SQSRecord, source: str, to: str, past: 
         copy["MessageGroupId"] = group
     await in_thread(lambda: runtime.sqs.send_message(QueueUrl=to, DelaySeconds=delay_seconds, **copy))
     await in_thread(runtime.sqs.delete_message, QueueUrl=source, ReceiptHandle=record.receipt_handle)
-
-
-def those_that_fit(body: str, attributes: Mapping[str, Any]) -> dict[str, Any]:
-    """SQS counts attributes in a message's size. A trigger's `machine` goes first, and has fitted before."""
-    room, kept = _MAX_MESSAGE_BYTES - len(body.encode()), {}
-    for name in sorted(attributes, key=lambda name: name != "machine"):
-        parts = (name, *attributes[name].values())
-        if (size := sum(len(part.encode() if isinstance(part, str) else part) for part in parts)) <= room:
-            kept[name] = attributes[name]
-            room -= size
-    return kept
 
 
 def _attributes(record: SQSRecord, ours: Mapping[str, str | None]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Keeping one of Lambda's event source mappings for each Kafka trigger.
 
 A put or a delete does so at once. A mapping cannot be changed while it is changing, so the timer function does the
-same each minute. Nothing is remembered: each round holds what Lambda lists against the triggers.
+same each minute. Nothing is remembered: each round compares what Lambda lists with the triggers.
 """
 
 import re
@@ -83,7 +83,7 @@ class KafkaMappings:
                 continue
             mappings = by_topic.pop(source.topic, [])
             try:
-                state, problem = await self._bring_in_line(registered, source, mappings)
+                state, problem = await self._reconcile_trigger(registered, source, mappings)
             except (BotoCoreError, ClientError) as error:
                 state, problem = mappings[0]["State"] if mappings else None, f"Lambda refused the mapping: {error}"
             await self._report(registered.name, state, problem)
@@ -94,7 +94,7 @@ class KafkaMappings:
                 log.warning("The mapping %s has no trigger, and could not be deleted: %s", orphan["UUID"], error)
         return len(readers)
 
-    async def _bring_in_line(
+    async def _reconcile_trigger(
         self, registered: Registered, source: KafkaSource, mappings: list[Mapping]
     ) -> tuple[str | None, str | None]:
         """One step towards what the trigger says. Returns the mapping's state, and what is wrong."""

@@ -16,11 +16,11 @@ from stepwell.kernel.concurrency import each
 from stepwell.kernel.dead_letters import DeadLetters
 from stepwell.ports.queue import MAX_RECEIVES, redelivery_seconds
 from stepwell.runtimes.aws import batches, suspects
+from stepwell.runtimes.aws.attributes import as_attributes, sns_attribute
 from stepwell.runtimes.aws.copies import FIRST_ID, Past, move, own_receives, receives_of
 from stepwell.runtimes.aws.invocations import Event, run
 from stepwell.runtimes.aws.outages import is_outage
 from stepwell.runtimes.aws.runtime import Runtime, log
-from stepwell.runtimes.aws.upgrades import as_attributes
 
 # By how much each queue's visibility timeout exceeds its function's timeout, in template.yaml.
 SLACK_SECONDS = 45
@@ -113,8 +113,7 @@ class Redelivery:
             if not is_outage(error):
                 raise
         message = SNSEvent(event).record.sns
-        machine = message.message_attributes.get("machine") if "MessageAttributes" in message else None
-        notes = {FIRST_ID: message.message_id, "machine": machine.value if machine else None}
+        notes = {FIRST_ID: message.message_id, "machine": sns_attribute(message, "machine")}
         self.runtime.sqs.send_message(
             QueueUrl=self.url,
             MessageBody=message.message,

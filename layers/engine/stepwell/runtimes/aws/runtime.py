@@ -114,11 +114,9 @@ class Runtime:
     def client(self, service: str) -> Any:
         return create_client(self._session, service, CONFIG)
 
-    def _notifier(self, tasks: "TaskRouter | None") -> "Notifier | None":
+    def _notifier(self, tasks: "TaskRouter | None") -> Notifier | None:
         if not self.environment.publish_ends_to:
             return None
-        from stepwell.features.tasks.notices import Notifier
-
         return Notifier(self.environment.publish_ends_to, tasks.webhooks if tasks else None)
 
 

@@ -8,7 +8,7 @@ alone counts against it. That is noted in the table beforehand, since a worker t
 from aws_lambda_powertools.utilities.data_classes import SQSRecord
 
 from stepwell.adapters.aws.clients import in_thread
-from stepwell.adapters.aws.dynamodb import MEMBERS, PARTITION, SORT
+from stepwell.adapters.aws.dynamodb import EXPIRES, MEMBERS, PARTITION, SORT
 from stepwell.kernel.concurrency import each
 from stepwell.ports.store import Key
 from stepwell.runtimes.aws.copies import Past, first_id, move, not_begun, own_receives
@@ -54,8 +54,8 @@ async def count_try(runtime: Runtime, record: SQSRecord) -> SQSRecord:
             runtime.dynamodb.update_item,
             TableName=runtime.environment.table,
             Key={PARTITION: {"S": key.partition}, SORT: {"S": key.sort}},
-            # A set, since botocore may send this twice. The table's TTL reads x.
-            UpdateExpression=f"ADD {MEMBERS} :receive SET x = :expires",
+            # A set, since botocore may send this twice.
+            UpdateExpression=f"ADD {MEMBERS} :receive SET {EXPIRES} = :expires",
             ExpressionAttributeValues={
                 ":receive": {"SS": [f"{record.message_id}#{own_receives(record)}"]},
                 ":expires": {"N": str(runtime.clock.now() // 1000 + _KEPT_SECONDS)},

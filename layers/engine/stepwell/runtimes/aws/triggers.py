@@ -22,10 +22,11 @@ from stepwell.kernel.executions import Started
 from stepwell.kernel.records.versions import Version
 from stepwell.language.values import BadJson, Json, loads
 from stepwell.runtimes.aws import batches
-from stepwell.runtimes.aws.copies import FIRST_ID, those_that_fit
+from stepwell.runtimes.aws.attributes import as_attributes, attribute, sns_attribute, those_that_fit
+from stepwell.runtimes.aws.copies import FIRST_ID, first_id
 from stepwell.runtimes.aws.invocations import Event, run
 from stepwell.runtimes.aws.runtime import Runtime, log
-from stepwell.runtimes.aws.upgrades import as_attributes, attribute, leave_for_newer
+from stepwell.runtimes.aws.upgrades import leave_for_newer
 
 _MAX_REASON = 1000
 _SHAPES = (
@@ -60,13 +61,11 @@ class Trigger(NamedTuple):
 
     @classmethod
     def from_sqs(cls, record: SQSRecord) -> Trigger:
-        id = attribute(record, FIRST_ID) or record.message_id
-        return cls(id, record.body, attribute(record, "machine"), record)
+        return cls(first_id(record), record.body, attribute(record, "machine"), record)
 
     @classmethod
     def from_sns(cls, message: SNSMessage) -> Trigger:
-        machine = message.message_attributes.get("machine") if "MessageAttributes" in message else None
-        return cls(message.message_id, message.message, machine.value if machine else None)
+        return cls(message.message_id, message.message, sns_attribute(message, "machine"))
 
     def parse(self) -> Start | SentEvent:
         try:

@@ -4,19 +4,14 @@ Failing it would spend one of its eight tries. With a tenth of the traffic on th
 messages would become dead letters. A copy spends none.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from aws_lambda_powertools.utilities.data_classes import SQSRecord
 
 from stepwell.adapters.aws.clients import in_thread
 from stepwell.core.formats import NewerFormat
+from stepwell.runtimes.aws.attributes import as_attributes, attribute
 from stepwell.runtimes.aws.runtime import Runtime, log
-
-if TYPE_CHECKING:
-    from mypy_boto3_sqs.type_defs import MessageAttributeValueTypeDef
 
 # By then the newer release has been rolled back for good. The message fails like any other, and can be replayed.
 PATIENCE_SECONDS = 24 * 3600
@@ -49,12 +44,3 @@ async def leave_for_newer(
     )
     runtime.meter.left_for_newer()
     log.info("A message was left for a newer release: %s", newer)
-
-
-def attribute(record: SQSRecord, name: str) -> str | None:
-    found = record.message_attributes[name]
-    return found.get("stringValue") if found else None
-
-
-def as_attributes(texts: Mapping[str, str | None]) -> dict[str, MessageAttributeValueTypeDef]:
-    return {name: {"DataType": "String", "StringValue": text} for name, text in texts.items() if text}

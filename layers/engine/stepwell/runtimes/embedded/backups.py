@@ -22,10 +22,10 @@ from stepwell.runtimes.embedded.storage import DATA_FILE, KEYS_FILE, Place, sole
 if TYPE_CHECKING:
     from stepwell.adapters.sql.postgres.connecting import Connection, Server
 
-# What a server leaves that has been started and given nothing to do.
-_TRACES = "part = 'folder' OR part = 'timers#expiry'"
+# A server writes these rows even if it is given nothing to do, so a place that has only them counts as empty.
+_IDLE_ROWS = "part = 'folder' OR part = 'timers#expiry'"
 _ANY_DATA = f"""
-SELECT EXISTS (SELECT 1 FROM rows WHERE NOT ({_TRACES})) OR EXISTS (SELECT 1 FROM executions)
+SELECT EXISTS (SELECT 1 FROM rows WHERE NOT ({_IDLE_ROWS})) OR EXISTS (SELECT 1 FROM executions)
     OR EXISTS (SELECT 1 FROM messages)
 """
 # A cursor fetches this many at once, and a blob can be as large as a payload.
@@ -60,18 +60,17 @@ def _loading(place: Place, statements: Iterable[Statement]) -> Steps[None]:
         yield statement
 
 
-def _replacing_traces(data: Iterable[Statement]) -> Iterator[Statement]:
-    return chain([Write(f"DELETE FROM rows WHERE {_TRACES}")], data)
+def _replacing_idle_rows(data: Iterable[Statement]) -> Iterator[Statement]:
+    return chain([Write(f"DELETE FROM rows WHERE {_IDLE_ROWS}")], data)
 
 
 async def _load_folder(folder: Path, keys: Callable[[str], Iterable[Statement]], data: Iterable[Statement]) -> None:
     with sole_use(folder), closing(SqliteDatabase(folder / DATA_FILE)) as database:
         await database.transact(partial(_loading, folder, ()))
-        with closing(
-            SqliteDatabase(folder / KEYS_FILE)
-        ) as keyring:  # First, or a crash could leave the data unguarded.
+        # The keys go first, or a crash could leave the data unguarded.
+        with closing(SqliteDatabase(folder / KEYS_FILE)) as keyring:
             await keyring.transact(lambda: (statement for statement in keys("rows")))
-        await database.transact(partial(_loading, folder, _replacing_traces(data)))
+        await database.transact(partial(_loading, folder, _replacing_idle_rows(data)))
 
 
 async def _load_postgres(
@@ -84,7 +83,7 @@ async def _load_postgres(
         if not await connection.fetchval(f"SELECT pg_try_advisory_lock({tables.RUNNING_LOCK})"):
             raise DataError(f"A Stepwell process is using {server}, so nothing was restored. Stop it first.")
         await tables.prepare(connection, server, may_create=True)
-        await run_steps(connection, partial(_loading, server, chain(keys("keys"), _replacing_traces(data))))
+        await run_steps(connection, partial(_loading, server, chain(keys("keys"), _replacing_idle_rows(data))))
         await connection.execute("ANALYZE rows, executions, labels, holds, messages")
         await connection.execute("SELECT pg_advisory_unlock_all()")
 

@@ -43,7 +43,7 @@ class Consumer:
         self._concurrency = concurrency
         self._keep_trying = keep_trying
         self._in_flight = in_flight
-        self.deliveries = Deliveries(engine, queue, observer or Observer(), in_flight, self._meet)
+        self.deliveries = Deliveries(engine, queue, observer or Observer(), in_flight, self._on_fault)
         self._fault: Exception | None = None
         self._running: dict[int, asyncio.Task[None]] = {}
         self._sweeping: asyncio.Task[None] | None = None
@@ -123,7 +123,7 @@ class Consumer:
                 log.warning("The sweep of %s failed, and will come again: %r", what, error)
         self._database.note_erasure()
 
-    def _meet(self, fault: Exception) -> None:
+    def _on_fault(self, fault: Exception) -> None:
         if not self._keep_trying:
             self._fault = fault
             self._queue.changed.set()

@@ -24,7 +24,7 @@ from stepwell.runtimes.embedded.isolation import CallInterrupted, FatalCall
 
 log = logging.getLogger("stepwell")
 
-# The queue says what counts as one. A kill from outside seldom does.
+# A message that is blamed for this many crashes becomes a dead letter. A kill from outside is seldom blamed on one.
 MAX_CRASHES = 4
 _PAUSE_AFTER_FAULT_SECONDS = 1
 

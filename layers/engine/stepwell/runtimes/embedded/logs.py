@@ -12,7 +12,7 @@ from stepwell.runtimes.monitoring.logs import json_line, name_the_execution
 
 _STDERR = 2
 _MAX_UNWRITTEN_LINES = 10_000
-_LAST_WORDS_SECONDS = 1
+_FLUSH_SECONDS = 1
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 
 
@@ -65,8 +65,8 @@ class _Stderr(logging.Handler):
 
     def finish(self) -> None:
         with suppress(Full):
-            self._lines.put(None, timeout=_LAST_WORDS_SECONDS)
-            self._writer.join(_LAST_WORDS_SECONDS)
+            self._lines.put(None, timeout=_FLUSH_SECONDS)
+            self._writer.join(_FLUSH_SECONDS)
 
     def _write(self) -> None:
         # Not through sys.stderr: Python aborts at its exit if a thread is stuck with that object's lock.

@@ -24,7 +24,7 @@ async def recover(queue: SqliteQueue, in_flight: InFlight) -> None:
     blamed = 0 if is_function_suspected else last.executing
     await queue.mark_interrupted(last.interrupted, blamed)
     in_flight.begin()
-    if blamed:  # Or the first message to need one would be found at work by kill after kill.
+    if blamed:  # Import these now, or each further kill would find the same message importing one, and blame it.
         for name in _SLOW_IMPORTS:
             import_module(name)
 

@@ -32,8 +32,8 @@ async def stop_restored(engine: Engine, database: Database) -> None:
         with suppress(Conflict, NotFound):  # Its journal had ended, and now its record has too.
             await engine.controls.stop(execution, ERROR, _CAUSE, undo=False, by=Actor("restore"))
 
-    async for name, trigger, *_ in engine.triggers.all():
-        await engine.triggers.put(name, trigger.model_copy(update={"paused": True}))
+    async for registered in engine.triggers.all():
+        await engine.triggers.set_paused(registered.name, True)
     while running := await running_executions(database, _AT_ONCE):
         await each(stop, running)
     cursor = None

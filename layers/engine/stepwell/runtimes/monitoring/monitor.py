@@ -39,7 +39,7 @@ class Meter(Protocol):
 
 
 class Monitor(Observer):
-    def __init__(self, meter: Meter, notifier: "Notifier | None") -> None:
+    def __init__(self, meter: Meter, notifier: Notifier | None) -> None:
         self._meter = meter
         self._notifier = notifier
         self.publishes_ends = notifier is not None

@@ -19,7 +19,8 @@ class ServerClock:
     def correct(self, reading: float, asked: float, answered: float) -> bool:
         """The server read its clock between these two monotonic times. True if it has been set back."""
         old = reading - (asked + answered) / 2 if self._offset_ms is None else self._offset_ms
-        self._offset_ms = min(max(old, reading - answered), reading - asked)  # A slow answer so changes nothing.
+        # The offset moves only as far as it must to fit the reading, so a slow answer changes nothing.
+        self._offset_ms = min(max(old, reading - answered), reading - asked)
         return self._offset_ms < old - _SET_BACK_MS
 
 

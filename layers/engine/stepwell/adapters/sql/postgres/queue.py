@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from contextlib import suppress
 
 from stepwell.adapters.sql.database import Database, Write, WriteEach
-from stepwell.adapters.sql.fair_scheduler import FairScheduler
+from stepwell.adapters.sql.group_scheduler import GroupScheduler
 from stepwell.adapters.sql.postgres.session import Session
 from stepwell.adapters.sql.queue import DEAD, SqlQueue, column_of, split_column
 from stepwell.language.lanes import ADVANCE, DEFAULT_LANE
@@ -130,7 +130,7 @@ class PostgresQueue(SqlQueue):
         return Queues([QueueReading(queue, count, now - oldest[queue]) for queue, count in counts.items()], dead)
 
     async def keep_up(self, was_set_back: bool = False) -> None:
-        """Renew this process's leases, take back those of the dead, and look for what no notification told of."""
+        """Renew this process's leases, take back lapsed ones, and look for messages whose notification was lost."""
         now = self.clock.now()
         if was_set_back:
             await self._database.write(Write(_SHIFT, (now,)))
@@ -148,7 +148,7 @@ class PostgresQueue(SqlQueue):
         with suppress(StorageAway, StorageFull):
             await self._database.write(Write(_LET_GO, (self._session.id,)))
 
-    async def _take(self, queue: str, scheduler: FairScheduler, workers: int) -> list[Received] | None:
+    async def _take(self, queue: str, scheduler: GroupScheduler, workers: int) -> list[Received] | None:
         """One group's turn. None if there is none to take, or until Postgres is back."""
         now = self.clock.now()
         if (turn := scheduler.next_turn(workers, now)) is None:
@@ -195,6 +195,6 @@ class PostgresQueue(SqlQueue):
             self.changed.set()
 
     def _allow_renewals(self) -> None:
-        """After an outage the living have had no chance to renew, and their calls should not be made twice."""
+        """No process could renew during an outage, so for a while no lease is taken back, or calls would repeat."""
         self._trusts_leases_from = self.clock.now() + _RENEW_AFTER_MS
         self.changed.set()

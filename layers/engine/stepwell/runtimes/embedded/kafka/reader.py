@@ -93,7 +93,7 @@ class TopicReader:
             if client.pending and not self.stopping.is_set():
                 await self._start_some(client)
             elif client.has_joined:
-                self._mend()
+                self._clear_error()
             if time.monotonic() < reviewed + _REVIEW_SECONDS:
                 continue
             reviewed = time.monotonic()
@@ -111,7 +111,7 @@ class TopicReader:
         trigger, limit, began = self.trigger, self.source.max_running, time.monotonic()
         count_running = partial(self._engine.topics.running, self._name, trigger, limit)
         if not (granted := await self._room.reserve(min(len(client.pending), _MAX_BATCH), limit, count_running)):
-            self._mend()
+            self._clear_error()
             await self._rest(max(self._full_seconds, 10 * (time.monotonic() - began)))  # A long count is seldom made.
             self._full_seconds = min(2 * self._full_seconds, _MAX_FULL_SECONDS)
             return
@@ -124,9 +124,9 @@ class TopicReader:
             self._fail(taken.failure)
             await self._rest(min(0.1 * 2 ** min(self._failures, 10), _MAX_RETRY_SECONDS))
         else:
-            self._mend()
+            self._clear_error()
 
-    def _mend(self) -> None:
+    def _clear_error(self) -> None:
         self._error, self._failures = None, 0
 
     def _fail(self, error: Exception) -> None:

@@ -15,8 +15,9 @@ from opentelemetry.sdk.trace.export import BatchSpanProcessor, SpanExporter, Spa
 
 log = logging.getLogger("stepwell")
 
-# A flush gives up on a collector that has taken nothing for this long, and on any after the second time.
+# A flush gives up on a collector that has taken nothing for this long.
 _PATIENCE_SECONDS = 1
+# It gives up after this long even if the collector is still taking spans.
 _LONGEST_FLUSH_SECONDS = 3
 # After a failure no flush waits for this long, unless the collector takes spans again.
 _REST_SECONDS = 60

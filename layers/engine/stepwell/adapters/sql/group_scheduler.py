@@ -29,7 +29,7 @@ class Group:
         return self.running * self.weight
 
 
-class FairScheduler:
+class GroupScheduler:
     """The group with the least load goes first, and equals take turns. One with nothing running has none."""
 
     def __init__(self) -> None:
