@@ -5,21 +5,27 @@ import { api } from "../api/client";
 import { Button, Dialog, ErrorNotice, Notice, TextField, useUiText } from "../ui";
 import { useDocumentText } from "./messages";
 
-/** What cannot stand in a route, as the name of a service or an alert does. */
-export const BAD_ROUTED_NAME = /[\s/\\?#%:]|^\.+$/;
-
-interface NameProps {
-  words: Record<"create" | "nameHint" | "taken" | "badName", string>;
-  taken: { name: string }[];
+export interface NameRule {
   /** What no such name may match. */
   bad: RegExp;
   maxLength: number;
+}
+
+/** A name that can stand in a route, as that of a service or an alert does. */
+export const ROUTED_NAME: NameRule = { bad: /[\s/\\?#%:]|^\.+$/, maxLength: 80 };
+
+export type NameWords = Record<"create" | "nameHint" | "taken" | "badName", string>;
+
+interface NameProps {
+  words: NameWords;
+  taken: { name: string }[];
+  rule: NameRule;
   urlOf: (name: string) => string;
   onClose: () => void;
 }
 
 /** Asks what a new one is to be called, and opens its form. */
-export function NameDialog({ words, taken, bad, maxLength, urlOf, onClose }: NameProps) {
+export function NameDialog({ words, taken, rule: { bad, maxLength }, urlOf, onClose }: NameProps) {
   const [t, ui] = [useDocumentText(), useUiText()];
   const navigate = useNavigate();
   const [typed, setTyped] = useState("");

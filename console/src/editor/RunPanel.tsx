@@ -2,34 +2,23 @@ import { useQuery } from "@tanstack/react-query";
 import { Square, X } from "lucide-react";
 import { Link } from "react-router";
 import { useChange } from "../api/change";
-import { api, body, type Schemas } from "../api/client";
-import { Badge, Button, ErrorNotice, IconButton, JsonView, Notice, type Tone } from "../ui";
+import { api, body } from "../api/client";
+import { collect } from "../api/pages";
+import { LOOKS, useStatusNames } from "../executions/status";
+import { Badge, Button, ErrorNotice, IconButton, JsonView, Notice } from "../ui";
 import { Failure } from "./Failure";
 import { useText } from "./messages";
 import { statusesOf } from "./progress";
 
 const MAX_EVENTS = 5000;
-const TONES: Record<Schemas["Status"] | "HELD", Tone> = {
-  RUNNING: "info",
-  PAUSED: "warn",
-  HELD: "bad",
-  SUCCEEDED: "good",
-  FAILED: "bad",
-  TIMED_OUT: "bad",
-  ABORTED: "neutral",
-};
 
 async function fetchRun(id: string) {
   const execution = await body(api.GET("/v1/executions/{id}", { params: { path: { id } } }));
-  const events: Schemas["HistoryEvent"][] = [];
-  let cursor: string | null = null;
-  do {
-    const page: Schemas["History"] = await body(
-      api.GET("/v1/executions/{id}/history", { params: { path: { id }, query: { limit: 1000, cursor } } }),
-    );
-    events.push(...page.items);
-    cursor = page.next;
-  } while (cursor && events.length < MAX_EVENTS);
+  const { items: events } = await collect(
+    (cursor) =>
+      body(api.GET("/v1/executions/{id}/history", { params: { path: { id }, query: { limit: 1000, cursor } } })),
+    MAX_EVENTS,
+  );
   return { execution, statuses: statusesOf(execution, events) };
 }
 
@@ -44,7 +33,7 @@ export function useRun(id: string | null) {
 }
 
 export function RunPanel({ run, onClose }: { run: ReturnType<typeof useRun>; onClose: () => void }) {
-  const t = useText();
+  const [t, statusNames] = [useText(), useStatusNames()];
   const execution = run.data?.execution;
   const held = execution?.waiting.find(({ reason }) => reason === "held");
   const status = held ? "HELD" : execution?.status;
@@ -56,7 +45,7 @@ export function RunPanel({ run, onClose }: { run: ReturnType<typeof useRun>; onC
     <section className="run-panel stack" aria-label={t.draftRun}>
       <header className="row">
         <h2>{t.draftRun}</h2>
-        {status && <Badge tone={TONES[status]}>{t.statuses[status]}</Badge>}
+        {status && <Badge tone={LOOKS[status].tone}>{statusNames[status]}</Badge>}
         <span className="grow" />
         {execution && <Link to={`/executions/${execution.id}`}>{t.runDetails}</Link>}
         {execution && !execution.stopped_at && (

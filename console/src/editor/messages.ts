@@ -80,15 +80,6 @@ export const useText = messages(
     heldAt: (state: string) => `It is held at ${state}. Open its details to retry or skip that state.`,
     awaitsReview: "It waits for a review.",
     openReviews: "Open the inbox",
-    statuses: {
-      RUNNING: "Running",
-      PAUSED: "Paused",
-      HELD: "Held",
-      SUCCEEDED: "Succeeded",
-      FAILED: "Failed",
-      TIMED_OUT: "Timed out",
-      ABORTED: "Stopped",
-    },
   },
   {
     workflows: "工作流",
@@ -169,14 +160,5 @@ export const useText = messages(
     heldAt: (state) => `已在 ${state} 挂起。可在详情中重试或跳过该状态。`,
     awaitsReview: "正在等待人工审核。",
     openReviews: "打开审核列表",
-    statuses: {
-      RUNNING: "运行中",
-      PAUSED: "已暂停",
-      HELD: "已挂起",
-      SUCCEEDED: "已成功",
-      FAILED: "已失败",
-      TIMED_OUT: "已超时",
-      ABORTED: "已停止",
-    },
   },
 );

@@ -2,7 +2,8 @@ import { useQuery } from "@tanstack/react-query";
 import { Plus, Search, Upload, Workflow } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
-import { api, body, type Schemas } from "../api/client";
+import type { Schemas } from "../api/client";
+import { fetchMachines } from "../api/machines";
 import { useCan } from "../api/session";
 import { draftNames } from "../editor/drafts";
 import { Importer } from "../editor/files";
@@ -13,19 +14,6 @@ import { useText } from "./messages";
 
 type Row = Partial<Schemas["ListedMachine"]> & { name: string };
 
-async function fetchMachines() {
-  const machines: Row[] = [];
-  let cursor: string | null = null;
-  do {
-    const page: Schemas["MachineList"] = await body(
-      api.GET("/v1/machines", { params: { query: { limit: 1000, cursor } } }),
-    );
-    machines.push(...page.items);
-    cursor = page.next;
-  } while (cursor);
-  return machines;
-}
-
 export function MachinesPage() {
   const [t, format] = [useText(), useFormat()];
   const machines = useQuery({ queryKey: ["all machines"], queryFn: fetchMachines, gcTime: 0 });
@@ -33,7 +21,7 @@ export function MachinesPage() {
   const [beginning, setBeginning] = useState<Beginning | null>(null);
   const [fault, setFault] = useState<string | null>(null);
   const drafts = useCan("admin") ? draftNames() : [];
-  const published = machines.data ?? [];
+  const published: Row[] = machines.data ?? [];
   const rows = [
     ...drafts.filter((name) => !published.some((row) => row.name === name)).map((name): Row => ({ name })),
     ...published,

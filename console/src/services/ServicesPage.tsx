@@ -1,11 +1,10 @@
 import "./services.css";
-import { Plus, Server } from "lucide-react";
-import { useState } from "react";
+import { Server } from "lucide-react";
 import { Link } from "react-router";
-import { BAD_ROUTED_NAME, NameDialog } from "../documents/dialogs";
+import { ROUTED_NAME } from "../documents/dialogs";
+import { ListPage } from "../documents/ListPage";
 import { useFormat } from "../i18n";
-import { Button, type Column, Empty, Loaded, Page, Table } from "../ui";
-import { Stale } from "../ui/lists";
+import type { Column } from "../ui";
 import { Backlog, Condition, HEALTH_TONES, isUsable, type Service, serviceUrl, useServices } from "./condition";
 import { useText } from "./messages";
 
@@ -14,7 +13,6 @@ const MOST_DOTS = 12;
 export function ServicesPage() {
   const [t, format] = [useText(), useFormat()];
   const services = useServices(3000);
-  const [isNaming, setNaming] = useState(false);
   const none = (text: string) => <span className="muted">{text}</span>;
   const columns: Column<Service>[] = [
     { header: t.name, cell: ({ name }) => <Link to={serviceUrl(name)}>{name}</Link> },
@@ -52,37 +50,7 @@ export function ServicesPage() {
     },
     { header: t.backlog, align: "end", cell: (service) => <Backlog service={service} /> },
   ];
-  const create = (
-    <Button variant="primary" icon={Plus} needs="admin" onClick={() => setNaming(true)}>
-      {t.create}
-    </Button>
-  );
   return (
-    <Page title={t.title} subtitle={t.subtitle} actions={create}>
-      <Stale query={services} />
-      <Loaded query={services}>
-        {({ items }) =>
-          items.length ? (
-            <Table label={t.title} columns={columns} rows={items} rowKey={({ name }) => name} />
-          ) : (
-            <div className="card">
-              <Empty icon={Server} title={t.none}>
-                {t.noneHint}
-              </Empty>
-            </div>
-          )
-        }
-      </Loaded>
-      {isNaming && (
-        <NameDialog
-          words={t}
-          bad={BAD_ROUTED_NAME}
-          maxLength={80}
-          urlOf={serviceUrl}
-          taken={services.data?.items ?? []}
-          onClose={() => setNaming(false)}
-        />
-      )}
-    </Page>
+    <ListPage words={t} icon={Server} query={services} columns={columns} nameRule={ROUTED_NAME} urlOf={serviceUrl} />
   );
 }

@@ -2,8 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { SlidersHorizontal } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useNavigate } from "react-router";
-import { api, body } from "../../api/client";
-import { collect } from "../../api/pages";
+import { fetchMachines } from "../../api/machines";
 import { Button, SelectField, TextField } from "../../ui";
 import { useUrlState } from "../../ui/url";
 import { FilterChips } from "../Chips";
@@ -13,11 +12,8 @@ import { useText } from "./messages";
 import { SearchBox } from "./SearchBox";
 
 function useMachineNames() {
-  const { data } = useQuery({
-    queryKey: ["machine names"],
-    queryFn: () => collect((cursor) => body(api.GET("/v1/machines", { params: { query: { limit: 1000, cursor } } }))),
-  });
-  return data?.items.map(({ name }) => name) ?? [];
+  const { data } = useQuery({ queryKey: ["machine names"], queryFn: fetchMachines });
+  return data?.map(({ name }) => name) ?? [];
 }
 
 /** As a `datetime-local` field wants it. */
