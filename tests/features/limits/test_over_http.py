@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -88,6 +89,24 @@ async def test_retry_after_holds_the_other_calls(local, service, status, pauses)
     assert (await local.run(chain(task("service://brand")))).error == f"States.Http.StatusCode.{status}"
     service.answer = lambda request: (200, {})
     assert ((await local.run(chain(task("service://brand")))).seconds >= 30) == pauses
+
+
+@pytest.fixture
+def far_east(monkeypatch):
+    monkeypatch.setenv("TZ", "CST-8")
+    time.tzset()
+    yield
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.mark.parametrize("form", ["%a, %d %b %Y %H:%M:%S GMT", "%a %b %d %H:%M:%S %Y"])
+async def test_a_date_in_retry_after_is_in_utc(local, service, far_east, form):
+    await put(local, service)
+    service.answer = lambda request: (429, {}, ("Retry-After", time.strftime(form, time.gmtime(time.time() + 200))))
+    await local.run(chain(task("service://brand")))
+    service.answer = lambda request: (200, {})
+    assert 30 < (await local.run(chain(task("service://brand")))).seconds < 230
 
 
 async def test_an_endpoint_that_fails_its_probe_gets_no_call(local, servers):

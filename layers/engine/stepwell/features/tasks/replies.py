@@ -6,6 +6,7 @@ import re
 import time
 import zlib
 from contextlib import suppress
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from io import BytesIO
@@ -144,6 +145,7 @@ def _seconds(retry_after: str) -> float | None:
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after.strip()):
         return float(retry_after)
     try:
-        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+        date = parsedate_to_datetime(retry_after)  # One of the forms names no zone, and is in UTC too.
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time()
     except (ValueError, OverflowError):
         return None
