@@ -1,22 +1,14 @@
 """The console's files, and the route that runs a draft. Its pages are tested in a browser, by scripts/test-console."""
 
-import httpx
 import pytest
 
 from scripts import build_console
-from stepwell.api import console, create_app
+from stepwell.api import console
 from tests.support.asl import chain, passing
 
 pytestmark = pytest.mark.anyio
 
 FONT = bytes(range(256))
-
-
-@pytest.fixture
-async def api(local):
-    transport = httpx.ASGITransport(create_app(local.engine, None))
-    async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1:8083") as client:
-        yield client
 
 
 @pytest.fixture

@@ -3,11 +3,9 @@
 import json
 from types import SimpleNamespace
 
-import httpx
 import pytest
 from msgspec.structs import replace
 
-from stepwell.api import create_app
 from stepwell.core.derived import execution_id
 from stepwell.core.execution import Status
 from tests.api.wire.clients import DISTRIBUTED, ROLE, STATES
@@ -26,13 +24,6 @@ async def local(tmp_path, monkeypatch):
         watch = SimpleNamespace(wait=opened.advance)
         monkeypatch.setattr(opened.engine.ports.signals, "watch", lambda _: watch)
         yield opened
-
-
-@pytest.fixture
-async def api(local):
-    transport = httpx.ASGITransport(create_app(local.engine, None))
-    async with httpx.AsyncClient(transport=transport, base_url="http://127.0.0.1") as client:
-        yield client
 
 
 async def call(api, operation, status=200, **body):

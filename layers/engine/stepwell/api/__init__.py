@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 
 def create_app(engine: Engine, keyring: Keyring | None) -> FastAPI:
-    from stepwell.api import app  # Not above: the callback function needs one module of this package, and not all.
+    # Imported late, so that the Lambda function for callbacks does not load every route.
+    from stepwell.api import app
 
     return app.create_app(engine, keyring)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 from stepwell.api import controls
 from stepwell.api.callers import Who, caller_of
 from stepwell.api.filters import FilterFields, Time, shown_filter
-from stepwell.api.requests import Closed, Paging, TheEngine, documented_body, read_model, validated
+from stepwell.api.requests import Closed, Paging, TheEngine, documented_body, errors_in_body, read_model, validated
 from stepwell.api.times import shown_time
 from stepwell.features.access.keyring import Role
 from stepwell.features.bulk import progress
@@ -174,8 +174,7 @@ def _order(body: OperationRequest) -> Order:
             arguments = _State.model_validate({} if state is None else {"state": state}).model_dump()
         checked = validated(_ARGUMENTS.get(body.action, Closed), given)
     except ValidationError as error:
-        faults = [{**fault, "loc": ("body", "arguments", *fault["loc"])} for fault in error.errors()]
-        raise RequestValidationError(faults) from None
+        raise RequestValidationError(errors_in_body(error, "arguments")) from None
     return Order(
         body.action, arguments | {name: getattr(checked, "state" if name == "from" else name) for name in given}
     )

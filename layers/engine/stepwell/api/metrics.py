@@ -34,7 +34,7 @@ class Sources(NamedTuple):
     counters: Callable[[], Iterable["Metric"]] = tuple
 
 
-class _Line(NamedTuple):
+class _Backlog(NamedTuple):
     name: str
     length: int
     oldest_ms: int | None
@@ -64,14 +64,14 @@ async def get_metrics(request: Request, engine: TheEngine) -> PlainTextResponse:
 
 def _queue_gauges(queues: Queues) -> Iterator["Metric"]:
     yield from _backlog_gauges(
-        "queue", "Messages that are due, and wait for a worker", map(_Line._make, queues.readings)
+        "queue", "Messages that are due, and wait for a worker", map(_Backlog._make, queues.readings)
     )
     yield _gauge("dead_letters", "Messages that kept failing", [], [([], queues.dead_letters)])
 
 
 def _service_gauges(services: Sequence[ServiceReading]) -> Iterator["Metric"]:
-    lines = (_Line(each.service, each.calls, each.oldest_ms) for each in services)
-    yield from _backlog_gauges("service", "Calls that wait for the service, counted to about 10,000", lines)
+    backlogs = (_Backlog(each.service, each.calls, each.oldest_ms) for each in services)
+    yield from _backlog_gauges("service", "Calls that wait for the service, counted to about 10,000", backlogs)
     counts = [
         ([name, position], sum(each.breaker == position for each in group))
         for name, group in _within_bound(services, lambda each: each.service)
@@ -90,23 +90,25 @@ def _review_gauges(queues: Sequence[ReviewReading]) -> Iterator["Metric"]:
 
 
 def _worker_gauges(queues: Sequence[QueueReading]) -> Iterator["Metric"]:
-    lines = (_Line(each.name, each.backlog, each.oldest_ms) for each in queues)
-    yield from _backlog_gauges("worker_queue", "Tasks that no worker has taken, counted to 10,000", lines)
+    backlogs = (_Backlog(each.name, each.backlog, each.oldest_ms) for each in queues)
+    yield from _backlog_gauges("worker_queue", "Tasks that no worker has taken, counted to 10,000", backlogs)
     groups = _within_bound(queues, lambda each: each.name)
     counts = [([name], sum(len(each.workers) for each in group)) for name, group in groups]
     yield _gauge("workers", "Workers that were heard from in the last 30 seconds", ["worker_queue"], counts)
 
 
-def _backlog_gauges(kind: str, meaning: str, lines: Iterable[_Line]) -> Iterator["Metric"]:
-    groups = _within_bound(list(lines), lambda line: line.name)
-    lengths = [([name], sum(line.length for line in group)) for name, group in groups]
-    ages = [([name], max(line.oldest_ms or 0 for line in group) / 1000) for name, group in groups if _has_age(group)]
+def _backlog_gauges(kind: str, meaning: str, backlogs: Iterable[_Backlog]) -> Iterator["Metric"]:
+    groups = _within_bound(list(backlogs), lambda backlog: backlog.name)
+    lengths = [([name], sum(backlog.length for backlog in group)) for name, group in groups]
+    ages = [
+        ([name], max(backlog.oldest_ms or 0 for backlog in group) / 1000) for name, group in groups if _has_age(group)
+    ]
     yield _gauge(f"{kind}_backlog", meaning, [kind], lengths)
     yield _gauge(f"{kind}_backlog_age_seconds", "How long the first of them has waited", [kind], ages)
 
 
-def _has_age(lines: Sequence[_Line]) -> bool:
-    return lines[0].oldest_ms is not None
+def _has_age(backlogs: Sequence[_Backlog]) -> bool:
+    return backlogs[0].oldest_ms is not None
 
 
 def _within_bound(readings: Sequence[T], name: Callable[[T], str]) -> list[tuple[str, Sequence[T]]]:

@@ -18,7 +18,7 @@ router = APIRouter()
 
 MAX_AT_ONCE = 100
 # API Gateway gives a request 29 s.
-_PATIENCE_SECONDS = 20
+_TIMEOUT_SECONDS = 20
 _OUT_OF_TIME = Verdict("unknown", reason="The request ran out of time. Ask for fewer at once.")
 
 
@@ -67,7 +67,7 @@ async def rehearse(
     name: str, query: Annotated[RehearsalQuery, Query()], request: Request, engine: TheEngine
 ) -> RehearsedList:
     """Say which past executions would end differently under a definition. It calls nothing, and starts nothing."""
-    deadline = asyncio.get_running_loop().time() + _PATIENCE_SECONDS
+    deadline = asyncio.get_running_loop().time() + _TIMEOUT_SECONDS
     body, newest = await read_model(request, RehearsalRequest), await engine.machines.newest(name)
     if body.version:
         version = await engine.machines.of_life(newest, body.version)

@@ -62,7 +62,12 @@ async def read_model(request: Request, model: type[M]) -> M:
     except BadJson as error:
         raise HTTPException(400, f"The body is not JSON: {error}") from None
     except ValidationError as error:
-        raise RequestValidationError([{**fault, "loc": ("body", *fault["loc"])} for fault in error.errors()]) from None
+        raise RequestValidationError(errors_in_body(error)) from None
+
+
+def errors_in_body(error: ValidationError, *place: str | int) -> list[dict[str, Any]]:
+    """As FastAPI would give them. `place` is the path from the top of the body to the value that was checked."""
+    return [{**fault, "loc": ("body", *place, *fault["loc"])} for fault in error.errors()]
 
 
 def validated(model: type[M], body: Json) -> M:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from stepwell.api.executions import Execution, ExecutionQuery, ListedExecution, describe, listed, shown_wait
 from stepwell.api.problems import Problem, faults_of, status_of
-from stepwell.api.requests import Closed, TheEngine, documented_body, read_model, validated
+from stepwell.api.requests import Closed, TheEngine, documented_body, errors_in_body, read_model, validated
 from stepwell.app import Engine
 from stepwell.core.execution import Trace
 from stepwell.core.priorities import Priority
@@ -119,7 +119,7 @@ def _read(place: int, item: Json, trace: Trace | None) -> Start | Problem:
     try:
         return validated(StartRequest, item).start(trace, is_unique=True)
     except ValidationError as error:
-        faults = faults_of([{**fault, "loc": ("body", "items", place, *fault["loc"])} for fault in error.errors()])
+        faults = faults_of(errors_in_body(error, "items", place))
         return _problem(422, f"{faults[0].path}: {faults[0].message}")
     except Invalid as refusal:
         return _problem(422, str(refusal))

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field, ValidationError
 
 from stepwell.api.disconnects import while_connected
-from stepwell.api.requests import Closed, TheEngine, documented_body, read_model, validated
+from stepwell.api.requests import Closed, TheEngine, documented_body, errors_in_body, read_model, validated
 from stepwell.app import Engine
 from stepwell.features.tasks.headers import headers_of
 from stepwell.features.workers.claims import WorkerTask
@@ -153,8 +153,7 @@ async def answer(engine: Engine, given: list[Json]) -> Verdicts:
         try:
             each = validated(TaskAnswer, item)
         except ValidationError as error:
-            faults = [{**fault, "loc": ("body", "answers", index, *fault["loc"])} for fault in error.errors()]
-            raise RequestValidationError(faults) from None
+            raise RequestValidationError(errors_in_body(error, "answers", index)) from None
         has_failed = each.error is not None or each.cause is not None
         failure = StatesError(each.error or TASK_FAILED, each.cause) if has_failed else None
         answers.append(Answer(each.token, each.output, failure))

@@ -120,7 +120,7 @@ def apply(
 ) -> None:
     """Check a project, print how the server differs from it, and change that."""
     from stepwell.cli.clients.rest import Api
-    from stepwell.cli.files import substitutions_in
+    from stepwell.cli.documents import substitutions_in
     from stepwell.cli.projects.apply import apply_project
     from stepwell.cli.projects.folder import read_project
 
@@ -138,7 +138,7 @@ def export(
 ) -> None:
     """Write a server's machines, aliases, services, triggers and alerts as a project."""
     from stepwell.cli.clients.rest import Api
-    from stepwell.cli.files import substitutions_in
+    from stepwell.cli.documents import substitutions_in
     from stepwell.cli.projects.export import export_project
 
     export_project(Api.at(url, wants_json=False), folder, substitutions_in(substitutions or []), force=force)
@@ -180,7 +180,7 @@ def serve(
     substitutions: Substitutions = None,
 ) -> None:
     """Run the engine and its whole API on one port."""
-    from stepwell.cli.files import substitutions_in
+    from stepwell.cli.documents import substitutions_in
     from stepwell.cli.serve import Options, serve_engine
 
     place, named, worked = place_of(data, database), frozenset(lanes or ()), frozenset(work) if work else None

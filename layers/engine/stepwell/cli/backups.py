@@ -10,7 +10,7 @@ from typing import BinaryIO, cast
 from stepwell.adapters.sql.backups import Contents, examine, is_backup
 from stepwell.adapters.sql.database import DataError
 from stepwell.cli.errors import CommandError
-from stepwell.cli.terminal import complain
+from stepwell.cli.terminal import complain, counted
 from stepwell.language.timestamps import format_timestamp
 from stepwell.ports.store import StorageAway, StorageFull
 from stepwell.runtimes.embedded import backups
@@ -44,8 +44,8 @@ def restore_file(place: Place, file: Path, *, resume: bool, stop_running: bool) 
     try:
         contents = examine(file)
         if (contents.running or contents.has_work or contents.triggers) and not (resume or stop_running):
-            work = _counted(contents.running, "running execution") if contents.running else "work under way"
-            work = _counted(contents.triggers, "trigger") if contents.triggers and not contents.running else work
+            work = counted(contents.running, "running execution") if contents.running else "work under way"
+            work = counted(contents.triggers, "trigger") if contents.triggers and not contents.running else work
             raise CommandError(
                 f"{file} has {work}, which would call real services once a server starts. Nothing was restored. "
                 "Give --resume to let that happen, or --stop-running to stop it."
@@ -67,9 +67,5 @@ def _may_replace(file: Path) -> bool:
 
 
 def _summary(contents: Contents) -> str:
-    executions = f"{_counted(contents.executions, 'execution')} ({contents.running:,} running)"
-    return f"{executions} and {_counted(contents.keys, 'key')}"
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    executions = f"{counted(contents.executions, 'execution')} ({contents.running:,} running)"
+    return f"{executions} and {counted(contents.keys, 'key')}"

@@ -26,13 +26,15 @@ def read_bytes(path: Path) -> bytes:
         raise CommandError(f"{path}: {error.strerror}") from None
 
 
+def substitutions_in(assignments: Sequence[str]) -> dict[str, str]:
+    parts = [assignment.partition("=") for assignment in assignments]
+    if wrong := ["".join(part) for part in parts if not all(part[:2])]:
+        raise CommandError(f"--set takes NAME=VALUE, not {wrong[0]!r}.")
+    return {name: value for name, _, value in parts}
+
+
 def read_definition(path: Path, assignments: Sequence[str], *, allow_unfilled: bool = False) -> Json:
-    substitutions = {}
-    for assignment in assignments:
-        name, equals, value = assignment.partition("=")
-        if not (name and equals):
-            raise CommandError(f"--set takes NAME=VALUE, not {assignment!r}.")
-        substitutions[name] = value
+    substitutions = substitutions_in(assignments)
     try:
         document = read_document(read_bytes(path), substitutions=substitutions, allow_unfilled=allow_unfilled)
     except BadDocument as error:

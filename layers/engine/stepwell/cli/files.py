@@ -10,23 +10,14 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
-from stepwell.cli.documents import read_bytes, read_definition, read_input, read_input_lines
+from stepwell.cli.documents import read_bytes, read_definition
 from stepwell.cli.errors import CommandError
 from stepwell.features.limits.policy import Policy
 from stepwell.features.tasks.lambdas import Functions, LambdaFunctions
 from stepwell.features.tasks.local_functions import LocalFunctions
 from stepwell.language.values import DEFAULT_MAX_PAYLOAD_BYTES
 
-__all__ = ["load_functions", "max_payload_bytes", "read_definition", "read_input", "read_input_lines", "read_services"]
-
 _MODULE = "stepwell_functions"
-
-
-def substitutions_in(assignments: Sequence[str]) -> dict[str, str]:
-    parts = [assignment.partition("=") for assignment in assignments]
-    if wrong := ["".join(part) for part in parts if not all(part[:2])]:
-        raise CommandError(f"--set takes NAME=VALUE, not {wrong[0]!r}.")
-    return {name: value for name, _, value in parts}
 
 
 def read_services(path: Path, assignments: Sequence[str]) -> dict[str, Policy]:

@@ -16,8 +16,9 @@ from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from stepwell.app import Engine
-from stepwell.cli import files
+from stepwell.cli.documents import read_definition, read_input, read_input_lines
 from stepwell.cli.errors import CommandError
+from stepwell.cli.files import load_functions, max_payload_bytes, read_services
 from stepwell.cli.inputs.flags import Reading, refuse_without_inputs
 from stepwell.cli.terminal import complain, safe
 from stepwell.cli.validate import print_report
@@ -76,7 +77,7 @@ def run_file(
         refuse_without_inputs(**reading._asdict())
     if input is not None and inputs:
         raise CommandError("Give --input or --inputs, not both.")
-    definition, max_bytes = files.read_definition(path, assignments), files.max_payload_bytes()
+    definition, max_bytes = read_definition(path, assignments), max_payload_bytes()
     report = validate(definition)
     print_report(path, report, sys.stderr)
     if report.errors:
@@ -87,13 +88,13 @@ def run_file(
     machine = re.sub(r"[^\w.-]", "-", path.name.partition(".")[0])[:80] or "machine"
     with ExitStack() as stack:
         if inputs:
-            rows = stack.enter_context(closing(files.read_input_lines(inputs, reading, machine, definition, max_bytes)))
+            rows = stack.enter_context(closing(read_input_lines(inputs, reading, machine, definition, max_bytes)))
             work = partial(_run_many, rows, write)
         else:
-            work = partial(_run_one, files.read_input("{}" if input is None else input, max_bytes), write)
-        policies = files.read_services(services, assignments) if services else {}
+            work = partial(_run_one, read_input("{}" if input is None else input, max_bytes), write)
+        policies = read_services(services, assignments) if services else {}
         command = f"stepwell run {path.name}" + (f" --functions {functions.resolve()}" if functions else "")
-        stand_ins = files.load_functions(functions)
+        stand_ins = load_functions(functions)
         job = _Job(machine, definition, stand_ins, policies, data, max_bytes, concurrency, buckets, command)
         try:
             return 0 if run_process(_with_engine(job, work)) else 1

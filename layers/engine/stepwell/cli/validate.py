@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 import stepwell.app  # noqa: F401 (its features define kinds of Resource)
-from stepwell.cli.documents import read_definition
+from stepwell.cli.documents import read_definition, substitutions_in
 from stepwell.cli.errors import CommandError
 from stepwell.cli.terminal import safe, say
 from stepwell.language.validation import Report, validate
@@ -32,7 +32,6 @@ def _is_valid(path: Path, assignments: Sequence[str]) -> bool:
 
 
 def _is_valid_project(folder: Path, assignments: Sequence[str]) -> bool:
-    from stepwell.cli.files import substitutions_in
     from stepwell.cli.projects.folder import read_project
 
     project = read_project(folder, substitutions_in(assignments), allow_unfilled=True)

@@ -57,9 +57,8 @@ async def _attempt(engine: Engine, trial: Trial, piece: dict[str, Json], request
 
 def _items_in(state: MapState, data: str, max_bytes: int) -> list[Json]:
     """`data` stands for the object that the ItemReader names or, as a JSON array, for the items of a listing."""
-    from stepwell.features.tasks.items.sources import (
-        items_in,  # The api function has no other use for the tasks' libraries.
-    )
+    # Imported late, since the API's Lambda function has no other use for the tasks' libraries.
+    from stepwell.features.tasks.items.sources import items_in
 
     if (reader := state.item_reader) is None:
         raise WireError(VALIDATION, "mapItemReaderData needs a Map that has an ItemReader.")

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import typer
 
 from stepwell.cli.clients.commands import Group, Substitutions, report
-from stepwell.cli.clients.rest import Api, Json, path
+from stepwell.cli.clients.rest import Api, Json, document_of, path
 from stepwell.cli.errors import CommandError
 from stepwell.cli.terminal import counted, fields, say_json, table
 
@@ -34,7 +34,7 @@ def show_alert(api: Api, name: Name) -> None:
 @group.command("get")
 def get_alert(api: Api, name: Name) -> None:
     """Print an alert as JSON, to edit and put again."""
-    say_json({field: value for field, value in api.get(path("alerts", name)).items() if field not in ("name", "state")})
+    say_json(document_of(api.get(path("alerts", name))))
 
 
 @group.command("put")

@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 import typer
 
 from stepwell.cli.clients.commands import ExecutionId, Filter, given, json_option, report
+from stepwell.cli.clients.descriptions import status_of
 from stepwell.cli.clients.executions import group
 from stepwell.cli.clients.operations import confirmed, launch
 from stepwell.cli.clients.rest import Api, Json, path
-from stepwell.cli.clients.stories import status_of
 from stepwell.cli.clients.wording import moment
 from stepwell.cli.errors import CommandError
 from stepwell.cli.terminal import say_json

@@ -19,9 +19,9 @@ from stepwell.cli.clients.commands import (
     report,
 )
 from stepwell.cli.clients.counts import batch_line, is_superseded
+from stepwell.cli.clients.descriptions import event_line, explanation, labels_of, show_execution, status_of
 from stepwell.cli.clients.export import Format, write_export
 from stepwell.cli.clients.rest import Api, Json, path
-from stepwell.cli.clients.stories import event_line, explanation, labels_of, show_execution, status_of
 from stepwell.cli.clients.wording import ago
 from stepwell.cli.errors import CommandError
 from stepwell.cli.inputs import flags

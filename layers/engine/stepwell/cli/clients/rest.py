@@ -21,7 +21,7 @@ Json: TypeAlias = Any
 
 DEFAULT_URL = "http://127.0.0.1:8083"
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _PAUSES_SECONDS = (0.5, 1, 2)
 _PASSING_FAILURES = (429, 502, 503, 504)
 _BROKEN_REPLIES = (OSError, HTTPException, EOFError, zlib.error)
@@ -43,6 +43,11 @@ def path(*segments: object) -> str:
     return "/v1/" + "/".join(quote(str(segment), safe=":", errors="replace") for segment in segments)
 
 
+def document_of(shown: Json) -> dict[str, Json]:
+    """A policy, a trigger or an alert as it was put, without what the API adds when it shows one."""
+    return {field: value for field, value in shown.items() if field not in ("name", "state")}
+
+
 @dataclass(frozen=True)
 class Api:
     url: str
@@ -59,6 +64,16 @@ class Api:
         if not re.fullmatch("[!-~]*", key):
             raise CommandError("STEPWELL_KEY holds a character that no key has.")
         return cls(url.rstrip("/"), key or None, wants_json)
+
+    @property
+    def is_local(self) -> bool:
+        """If so, it is never reached through a proxy."""
+        return urlsplit(self.url).hostname in ("127.0.0.1", "::1", "localhost")
+
+    @property
+    def key_problem(self) -> str:
+        """What to say when the server answers 401."""
+        return f"{self.url} {'does not accept the' if self.key else 'wants a'} key in STEPWELL_KEY."
 
     def get(self, route: str, **query: object) -> Json:
         """A read is tried again after a failure that may pass, or when the server says that it came too soon."""
@@ -91,10 +106,9 @@ class Api:
         request.add_header("Accept-Encoding", "gzip")  # On the stack, a large answer fits only so.
         if self.key:
             request.add_header("Authorization", f"Bearer {self.key}")
-        is_local = urlsplit(self.url).hostname in ("127.0.0.1", "::1", "localhost")
-        opener = build_opener(_NoRedirects, ProxyHandler({} if is_local else None))
+        opener = build_opener(_NoRedirects, ProxyHandler({} if self.is_local else None))
         try:
-            with opener.open(request, timeout=_PATIENCE_SECONDS) as reply:
+            with opener.open(request, timeout=_TIMEOUT_SECONDS) as reply:
                 content = _content_of(reply)
         except HTTPError as error:
             with error:
@@ -118,8 +132,7 @@ class Api:
 
     def _refusal(self, error: HTTPError) -> CommandError:
         if error.code == 401:
-            problem = "does not accept the key in STEPWELL_KEY" if self.key else "wants a key in STEPWELL_KEY"
-            return CommandError(f"{self.url} {problem}. `stepwell keys create` makes one.")
+            return CommandError(f"{self.key_problem} `stepwell keys create` makes one.")
         if (found := _problem_in(error)) is None:
             return Unavailable(f"{self.url} answered {error.code} {error.reason}. Check --url or STEPWELL_URL.")
         detail = str(found.get("detail"))

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from stepwell.cli.clients.commands import Group, Substitutions, report
-from stepwell.cli.clients.rest import Api, Json, path
+from stepwell.cli.clients.rest import Api, Json, document_of, path
 from stepwell.cli.clients.wording import REASONS, ago, ahead
 from stepwell.cli.errors import CommandError
 from stepwell.cli.terminal import fields, say, say_json, table
@@ -35,9 +35,7 @@ def show_service(api: Api, name: Name) -> None:
 @group.command("get")
 def get_policy(api: Api, name: Name) -> None:
     """Print a policy as JSON, to edit and put again."""
-    service = api.get(path("services", name))
-    policy = {field: value for field, value in service.items() if field not in ("name", "state")}
-    say_json(policy)
+    say_json(document_of(api.get(path("services", name))))
 
 
 @group.command("put")

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from stepwell.cli.clients.commands import Group, Substitutions, given, report
-from stepwell.cli.clients.rest import Api, Json, path
+from stepwell.cli.clients.rest import Api, Json, document_of, path
 from stepwell.cli.clients.wording import ahead, moment
 from stepwell.cli.errors import CommandError
 from stepwell.cli.terminal import counted, fields, say, say_json, table
@@ -31,7 +31,7 @@ def show_trigger(api: Api, name: Name) -> None:
 @group.command("get")
 def get_trigger(api: Api, name: Name) -> None:
     """Print a trigger as JSON, to edit and put again."""
-    say_json(_document(api.get(path("triggers", name))))
+    say_json(document_of(api.get(path("triggers", name))))
 
 
 @group.command("put")
@@ -87,10 +87,6 @@ def delete_trigger(api: Api, name: Name) -> None:
 def _switch(api: Api, name: str, action: str) -> None:
     written = api.send("POST", path("triggers", name, action))
     report(api, written, f"{name} is {_condition(written)}.")
-
-
-def _document(shown: Json) -> dict[str, Json]:
-    return {field: value for field, value in shown.items() if field not in ("name", "state")}
 
 
 def _source(trigger: Json) -> str:

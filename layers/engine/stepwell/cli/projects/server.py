@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from stepwell.api.masking.texts import MASK
-from stepwell.cli.clients.rest import Api, Json, path
+from stepwell.cli.clients.rest import Api, Json, document_of, path
 from stepwell.cli.errors import CommandError
 from stepwell.cli.projects.kinds import ALIASES, KINDS, MACHINES, Id, as_text
 
@@ -28,8 +28,7 @@ def read_server(api: Api, wanted: Collection[Id] | None = None) -> dict[Id, Live
     for kind in (kind for kind in KINDS if KINDS[kind].model):
         for item in api.listing(path(kind))["items"]:
             if wanted is None or Id(kind, item["name"]) in wanted:
-                document = {name: value for name, value in item.items() if name not in ("name", "state")}
-                found[Id(kind, item["name"])] = Live(document, item["state"]["etag"])
+                found[Id(kind, item["name"])] = Live(document_of(item), item["state"]["etag"])
     machines = {id.machine for id in wanted or () if id.kind in (MACHINES, ALIASES)}
     for listed in api.listing(path(MACHINES))["items"]:
         if (id := Id(MACHINES, listed["name"])) in machines or wanted is None:

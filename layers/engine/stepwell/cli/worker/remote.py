@@ -3,7 +3,6 @@
 import asyncio
 import random
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 import aiohttp
 import msgspec
@@ -14,7 +13,7 @@ from stepwell.cli.terminal import complain
 from stepwell.cli.worker.loop import Rejected
 from stepwell.language.values import Json, dumps
 
-_PATIENCE_SECONDS = 10
+_TIMEOUT_SECONDS = 10
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 2
 _MEMBERS = {"take": "tasks", "answers": "results", "heartbeats": "unwanted"}
 
@@ -23,8 +22,7 @@ class Remote:
     def __init__(self, api: Api, queue: str) -> None:
         self._api, self._queue = api, queue
         headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {api.key}"} if api.key else {})
-        is_local = urlsplit(api.url).hostname in ("127.0.0.1", "::1", "localhost")
-        self._session = aiohttp.ClientSession(headers=headers, trust_env=not is_local)
+        self._session = aiohttp.ClientSession(headers=headers, trust_env=not api.is_local)
         self._has_answered = self._is_away = False
 
     async def aclose(self) -> None:
@@ -52,7 +50,7 @@ class Remote:
     async def _try(self, route: str, body: Json) -> Json:
         url, reply = self._api.url, None
         timeout = aiohttp.ClientTimeout(
-            sock_connect=_PATIENCE_SECONDS, sock_read=_PATIENCE_SECONDS + body.get("wait_seconds", 0), total=300
+            sock_connect=_TIMEOUT_SECONDS, sock_read=_TIMEOUT_SECONDS + body.get("wait_seconds", 0), total=300
         )
         target = url + path("worker-queues", self._queue, route)
         # The key would go with a redirect.
@@ -65,8 +63,7 @@ class Remote:
             return reply
         detail = reply.get("detail") or f"status {status}"
         if status == 401:
-            problem = "does not accept the key in STEPWELL_KEY" if self._api.key else "wants a key in STEPWELL_KEY"
-            raise CommandError(f"{url} {problem}. `stepwell keys create --role worker` makes one.")
+            raise CommandError(f"{self._api.key_problem} `stepwell keys create --role worker` makes one.")
         if status in (400, 413, 422):
             raise Rejected(detail)
         # Once it has answered, anything else may be a proxy's page for a server that is restarting.

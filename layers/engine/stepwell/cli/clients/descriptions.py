@@ -1,4 +1,4 @@
-"""An execution and its history, told for a person."""
+"""An execution and its history, described for a person."""
 
 from collections.abc import Iterator
 
