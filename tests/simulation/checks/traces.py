@@ -12,12 +12,14 @@ def check(run):
     for trace, span in run.world.spans:
         places[trace, span.id].add((span.name, span.parent))
     twice = [found for found in places.values() if len(found) > 1]
-    assert not twice, f"one span is in several places: {twice[0]}"
+    # A redrive numbers its steps from the last commit, and so may repeat the ids of steps that were not committed.
+    commits_all = "Checkpoint" not in run.options
+    assert not (twice and commits_all), f"one span is in several places: {twice[0]}"
     for record in run.operators.latest.values():
         if parent := record.origin and run.operators.latest.get(record.origin.run_id):
             assert trace_of(record).id == trace_of(parent).id, "a child has a trace of its own"
     # A worker that dies takes its spans with it. So does a cancel, for a call that was never committed.
-    if run.is_faultless and "Checkpoint" not in run.options:
+    if run.is_faultless and commits_all:
         lost = [span for trace, span in run.world.spans if span.parent and (trace, span.parent) not in places]
         assert not lost, f"no span is above {lost[0]}"
         unseen = [call.task for call in run.services.calls if (call.trace, call.span) not in places]
