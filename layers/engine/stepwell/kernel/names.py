@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from stepwell.kernel.errors import Invalid
 from stepwell.language.labels import MAX_LABEL_LENGTH, MAX_LABELS
+from stepwell.language.resources import QUEUE_NAME
 
 MAX_NAME_LENGTH = 80
 
@@ -28,6 +29,12 @@ def check_routed_name(text: str, what: str) -> None:
     check_name(text, what)
     if text in (".", ".."):
         raise Invalid(f"{what} cannot be {text!r}, which a URL's path cannot hold.")
+
+
+def check_queue_name(text: str) -> None:
+    """Of a queue of reviews, or of workers' tasks."""
+    if not QUEUE_NAME.fullmatch(text):
+        raise Invalid(f"A queue's name has 1 to 80 letters, digits, '-', '_' and '.', unlike {text[:100]!r}.")
 
 
 def check_labels(labels: Mapping[str, str]) -> None:

@@ -30,6 +30,13 @@ async def all_rows(
         after = rows[-1].sort
 
 
+async def page_of_rows(
+    store: Store, partition: str, limit: int, cursor: str | None, *, reverse: bool = False
+) -> Listing[Row]:
+    rows = await store.scan(partition, limit + 1, after=position_of(cursor), reverse=reverse)
+    return Listing(rows[:limit], cursor_at(rows[limit - 1].sort) if len(rows) > limit else None)
+
+
 def cursor_at(position: str) -> str:
     return urlsafe_b64encode(position.encode()).decode().rstrip("=")
 

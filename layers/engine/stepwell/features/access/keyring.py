@@ -14,9 +14,9 @@ from stepwell.core.formats import Record, decode, encode
 from stepwell.features.access import layout
 from stepwell.kernel.copies import Copies
 from stepwell.kernel.errors import Invalid, NotFound
+from stepwell.kernel.names import check_queue_name
 from stepwell.kernel.paging import Listing, all_rows, cursor_at, position_of
 from stepwell.kernel.shards import FEWEST
-from stepwell.language.resources import QUEUE_NAME
 from stepwell.ports.clock import Clock
 from stepwell.ports.entropy import Entropy
 from stepwell.ports.store import Key, Row, Store
@@ -71,8 +71,7 @@ def _check_queues(role: Role, queues: Sequence[str]) -> None:
     if len(queues) > _MAX_QUEUES:
         raise Invalid(f"A key may name up to {_MAX_QUEUES} queues. With none named, it has them all.")
     for queue in queues:
-        if not QUEUE_NAME.fullmatch(queue):
-            raise Invalid(f"A queue's name has 1 to 80 letters, digits, '-', '_' and '.', unlike {queue[:100]!r}.")
+        check_queue_name(queue)
 
 
 class Keyring:
@@ -106,6 +105,7 @@ class Keyring:
     async def page(self, limit: int, cursor: str | None = None) -> Listing[ApiKey]:
         rows = await self._store.scan(layout.API_KEYS, limit + 1, after=position_of(cursor))
         found = [_key_in(row) for row in rows[:limit]]
+        # Not the row's own key, which holds the digest of a secret.
         return Listing(found, cursor_at(f"{found[-1].id}~") if rows[limit:] else None)
 
     async def all(self) -> list[ApiKey]:

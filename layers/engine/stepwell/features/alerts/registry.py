@@ -13,7 +13,7 @@ from stepwell.kernel.conditions import Condition, Superseded, always
 from stepwell.kernel.errors import Invalid, NotFound, Refusal
 from stepwell.kernel.names import check_routed_name, is_name
 from stepwell.kernel.outbox import Outbox
-from stepwell.kernel.paging import Listing, all_rows, cursor_at, position_of
+from stepwell.kernel.paging import Listing, all_rows, page_of_rows
 from stepwell.language.faults import Fault
 from stepwell.language.values import Json
 from stepwell.ports import Ports
@@ -86,9 +86,8 @@ class Alerts:
         return found if found and id in (None, found.id) else None
 
     async def page(self, limit: int, cursor: str | None = None) -> Listing[Registered]:
-        rows = await self._store.scan(layout.ALERTS, limit + 1, after=position_of(cursor))
-        found = [_registered(name, decode(body, _Stored)) for name, body in rows[:limit]]
-        return Listing(found, cursor_at(found[-1].name) if len(rows) > limit else None)
+        rows, more = await page_of_rows(self._store, layout.ALERTS, limit, cursor)
+        return Listing([_registered(name, decode(body, _Stored)) for name, body in rows], more)
 
     async def recent(self) -> list[Registered]:
         """All of them, as they were within the last second. A storm of failures costs a process one read a second."""

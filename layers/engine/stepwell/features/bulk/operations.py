@@ -31,7 +31,7 @@ from stepwell.kernel.concurrency import each
 from stepwell.kernel.errors import Conflict, Gone, NotFound, Refusal, TooLarge
 from stepwell.kernel.messages import Address, Message, NewMessage
 from stepwell.kernel.outbox import Outbox
-from stepwell.kernel.paging import Listing, all_rows, cursor_at, position_of
+from stepwell.kernel.paging import Listing, all_rows, page_of_rows
 from stepwell.kernel.records.executions import ExecutionRecords
 from stepwell.kernel.records.requests import Actor
 from stepwell.language.values import dumps
@@ -108,9 +108,8 @@ class Operations:
         raise NotFound(f"There is no operation with the id {id[:100]!r}.")
 
     async def page(self, limit: int, cursor: str | None = None) -> Listing[Operation]:
-        rows = await self.ports.store.scan(layout.OPERATIONS, limit + 1, after=position_of(cursor), reverse=True)
-        more = cursor_at(rows[limit - 1].sort) if len(rows) > limit else None
-        return Listing([decode(row.body, Operation) for row in rows[:limit]], more)
+        rows, more = await page_of_rows(self.ports.store, layout.OPERATIONS, limit, cursor, reverse=True)
+        return Listing([decode(row.body, Operation) for row in rows], more)
 
     async def cancel(self, id: str) -> Operation:
         """A turn that is under way is finished, and counted. No other begins."""

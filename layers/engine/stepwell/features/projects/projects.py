@@ -7,7 +7,7 @@ from stepwell.kernel.compare_and_swap import update
 from stepwell.kernel.conditions import Condition, Superseded
 from stepwell.kernel.errors import NotFound, TooLarge
 from stepwell.kernel.names import check_routed_name, is_name
-from stepwell.kernel.paging import Listing, cursor_at, position_of
+from stepwell.kernel.paging import Listing, page_of_rows
 from stepwell.language.values import dumps
 from stepwell.ports import Ports
 from stepwell.ports.store import Key
@@ -58,9 +58,8 @@ class Projects:
             body = await self._store.get(key)
 
     async def page(self, limit: int, cursor: str | None = None) -> Listing[Project]:
-        rows = await self._store.scan(_PARTITION, limit + 1, after=position_of(cursor))
-        found = [Project(name, decode(body, Applied)) for name, body in rows[:limit]]
-        return Listing(found, cursor_at(found[-1].name) if len(rows) > limit else None)
+        rows, more = await page_of_rows(self._store, _PARTITION, limit, cursor)
+        return Listing([Project(name, decode(body, Applied)) for name, body in rows], more)
 
 
 def _require(condition: Condition, name: str, applied: Applied | None) -> None:

@@ -17,7 +17,7 @@ from stepwell.kernel.copies import Copies
 from stepwell.kernel.errors import Conflict, Invalid, NotFound
 from stepwell.kernel.lanes import Lanes
 from stepwell.kernel.names import check_routed_name, is_name
-from stepwell.kernel.paging import Listing, all_rows, cursor_at, position_of
+from stepwell.kernel.paging import Listing, all_rows, cursor_at, page_of_rows, position_of
 from stepwell.kernel.records.definitions import Definitions
 from stepwell.kernel.records.versions import DraftVersion, Version
 from stepwell.language.validation import Fault, Report, validate
@@ -240,10 +240,8 @@ class Machines:
         return [row.sort async for row in all_rows(self._store, layout.MACHINES)]
 
     async def page(self, limit: int, cursor: str | None = None) -> Listing[Version]:
-        rows = await self._store.scan(layout.MACHINES, limit + 1, after=position_of(cursor))
-        names = [row.sort for row in rows[:limit]]
-        versions = [version for version in await each(self._current, names) if version]
-        return Listing(versions, cursor_at(names[-1]) if len(rows) > limit else None)
+        rows, more = await page_of_rows(self._store, layout.MACHINES, limit, cursor)
+        return Listing([version for version in await each(self._current, [row.sort for row in rows]) if version], more)
 
     async def _validate(self, document: Json, *, express: bool) -> list[Fault]:
         """Returns the warnings."""

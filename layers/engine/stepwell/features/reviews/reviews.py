@@ -15,12 +15,13 @@ from stepwell.features.reviews.guards import ReviewGuards, not_filed
 from stepwell.features.reviews.queues import Claim, Filed, Filing, Queue, ReviewQueues, place_of
 from stepwell.kernel.concurrency import each
 from stepwell.kernel.errors import Conflict, Invalid, NotFound
+from stepwell.kernel.names import check_queue_name
 from stepwell.kernel.paging import Listing, cursor_at, position_of
 from stepwell.kernel.records.payloads import Payloads
 from stepwell.kernel.waits.callbacks import Callbacks, lost, over
 from stepwell.kernel.waits.closings import How, closing_of
 from stepwell.kernel.waits.token_state import TokenState
-from stepwell.language.resources import QUEUE_NAME, Review
+from stepwell.language.resources import Review
 from stepwell.language.timestamps import format_timestamp
 from stepwell.language.values import Json
 from stepwell.ports.clock import Clock
@@ -83,8 +84,8 @@ class Reviews:
 
     async def page(self, queue: str | None, limit: int, cursor: str | None = None) -> Listing[OpenReview]:
         """Oldest first, of one queue or of all."""
-        if queue is not None and not QUEUE_NAME.fullmatch(queue):
-            raise Invalid("A queue's name has 1 to 80 letters, digits, '-', '_' and '.'.")
+        if queue is not None:
+            check_queue_name(queue)
         names = [queue] if queue else self.only or await self.queues.all_names()
         found, after = await self._walk(list(filter(self._has, names)), limit, position_of(cursor))
         return Listing(await each(self._show, found), after and cursor_at(after))

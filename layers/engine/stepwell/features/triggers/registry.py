@@ -15,7 +15,7 @@ from stepwell.kernel.conditions import Condition, Superseded
 from stepwell.kernel.errors import Invalid, NotFound, Refusal, TooLarge
 from stepwell.kernel.executions import Executions, Start
 from stepwell.kernel.names import check_labels, check_routed_name, is_name
-from stepwell.kernel.paging import Listing, all_rows, cursor_at, position_of
+from stepwell.kernel.paging import Listing, all_rows, page_of_rows
 from stepwell.language.faults import Fault
 from stepwell.language.values import Json, dumps
 from stepwell.ports.clock import Clock
@@ -102,9 +102,8 @@ class Triggers:
         return _registered(name, decode(body, _Stored)) if body else None
 
     async def page(self, limit: int, cursor: str | None = None) -> Listing[Registered]:
-        rows = await self.store.scan(layout.TRIGGERS, limit + 1, after=position_of(cursor))
-        found = [_registered(name, decode(body, _Stored)) for name, body in rows[:limit]]
-        return Listing(found, cursor_at(found[-1].name) if len(rows) > limit else None)
+        rows, more = await page_of_rows(self.store, layout.TRIGGERS, limit, cursor)
+        return Listing([_registered(name, decode(body, _Stored)) for name, body in rows], more)
 
     async def all(self) -> AsyncIterator[Registered]:
         async for name, body in all_rows(self.store, layout.TRIGGERS):

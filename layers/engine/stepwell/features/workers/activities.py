@@ -22,7 +22,7 @@ from stepwell.kernel.errors import NotFound
 from stepwell.kernel.jobs import Job
 from stepwell.kernel.messages import Address, Message, NewMessage
 from stepwell.kernel.names import check_name, is_name
-from stepwell.kernel.paging import Listing, all_rows, cursor_at, position_of
+from stepwell.kernel.paging import Listing, all_rows, page_of_rows
 from stepwell.kernel.records.executions import ExecutionRecords
 from stepwell.kernel.records.journals import Journals
 from stepwell.kernel.records.payloads import Payloads
@@ -119,9 +119,8 @@ class Activities:
         await self.commits.outbox.send([NewMessage(Address(), "", WithdrawTasks(name), due=due)])
 
     async def page(self, limit: int, cursor: str | None = None) -> Listing[Activity]:
-        rows = await self.ports.store.scan(layout.ACTIVITIES, limit + 1, after=position_of(cursor))
-        found = [decode(row.body, Activity) for row in rows[:limit]]
-        return Listing(found, cursor_at(found[-1].name) if len(rows) > limit else None)
+        rows, more = await page_of_rows(self.ports.store, layout.ACTIVITIES, limit, cursor)
+        return Listing([decode(row.body, Activity) for row in rows], more)
 
     async def offer(self, job: Job) -> Json:
         """The call of an activity task."""

@@ -17,8 +17,7 @@ from stepwell.features.workers.polling import Polling
 from stepwell.features.workers.replies import WorkerReplies
 from stepwell.features.workers.roster import Presence, Roster
 from stepwell.kernel.concurrency import each
-from stepwell.kernel.errors import Invalid
-from stepwell.language.resources import QUEUE_NAME
+from stepwell.kernel.names import check_queue_name
 
 MAX_TASKS = 256
 MAX_WAIT_SECONDS = 20
@@ -131,6 +130,5 @@ class Workers:
 
 
 def _checked(queue: str) -> str:
-    if not QUEUE_NAME.fullmatch(queue):
-        raise Invalid(f"A queue's name has 1 to 80 letters, digits, '-', '_' and '.', unlike {queue[:100]!r}.")
+    check_queue_name(queue)
     return queue
