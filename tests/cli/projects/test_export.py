@@ -65,7 +65,9 @@ def test_a_users_files_are_replaced_only_by_force_and_only_where_they_differ(api
     api.put("/v1/machines/c", json=giving({"password": "correct-horse-9"}))
     assert "c.json" in cli("export", folder, "--set", "Most=4", code=2)
     assert contents(folder) == before
+    (private := next(folder.rglob("c.json"))).chmod(0o600)
     assert "c.json: warning: it seems to hold a credential" in cli("export", folder, "--set", "Most=4", "--force")
+    assert private.stat().st_mode & 0o777 == 0o600
     assert {file.name for file, content in contents(folder).items() if content != before[file]} == {
         "c.json",
         "aliases.yaml",

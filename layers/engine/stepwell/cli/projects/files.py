@@ -76,6 +76,8 @@ def write_all(texts: Mapping[Path, str]) -> None:
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
             draft.write_text(text, encoding="utf-8")
+            with suppress(FileNotFoundError):
+                draft.chmod(file.stat().st_mode)
             draft.replace(file)
         except OSError as error:
             with suppress(OSError):
