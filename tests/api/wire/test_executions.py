@@ -17,7 +17,7 @@ from tests.api.wire.clients import (
     unique,
     until,
 )
-from tests.support.asl import chain, each, fail, passing, task, wait
+from tests.support.asl import chain, each, fail, passing, retry, task, wait
 
 
 @pytest.mark.parametrize("value", [{"编号": "A-1"}, None, 0, "", "x" * 300_000], ids=lambda value: str(value)[:12])
@@ -147,6 +147,14 @@ def test_an_execution_that_was_undone_is_described_as_not_redrivable(sfn):
     assert ended["redriveStatus"] == "NOT_REDRIVABLE"
     with refused("ExecutionNotRedrivable", "undone"):
         sfn.redrive_execution(executionArn=ended["executionArn"])
+
+
+def test_a_child_that_its_parent_has_retried_is_described_as_not_redrivable(sfn):
+    child = create(sfn, chain(fail()))
+    run(sfn, chain(task(f"machine://{child.rpartition(':')[2]}", Retry=retry(MaxAttempts=1))))
+    listed = sfn.list_executions(stateMachineArn=child)["executions"]
+    statuses = [sfn.describe_execution(executionArn=one["executionArn"])["redriveStatus"] for one in listed]
+    assert statuses == ["REDRIVABLE", "NOT_REDRIVABLE"]
 
 
 def test_a_map_run_and_its_children(sfn):

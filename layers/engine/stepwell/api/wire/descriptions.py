@@ -52,13 +52,13 @@ def listed_child(engine: Engine, child: Child, run: MapRun) -> Members:
 
 async def described(engine: Engine, found: ExecutionRecord | Child, request: Members) -> Members:
     if isinstance(found, Child):
-        members = listed_child(engine, found, await engine.map_runs.inputs(found))
+        members = listed_child(engine, found, await engine.map_runs.run_of(found))
         input, outcome = found.input, Outcome(found.output, found.error, found.cause)
     else:
         members = listed(engine, found)
         input, outcome = await engine.executions.input(found), await engine.executions.outcome(found)
     included = request.get("includedData") != "METADATA_ONLY"
-    members |= _redrive_status(found) | _data("input", input, included=included)
+    members |= await _redrive_status(engine, found) | _data("input", input, included=included)
     if found.status is Status.SUCCEEDED:
         return members | _data("output", outcome.output, included=included)
     return members | ({"error": outcome.error, "cause": outcome.cause} if included else {})
@@ -73,7 +73,7 @@ def _data(name: str, value: Json, *, included: bool) -> Members:
     return {name: as_text(value) if included else None, f"{name}Details": {"included": included}}
 
 
-def _redrive_status(found: ExecutionRecord | Child) -> Members:
+async def _redrive_status(engine: Engine, found: ExecutionRecord | Child) -> Members:
     if not found.status.ended or found.status is Status.SUCCEEDED:
         reason = f"Execution is {_status(found.status)} and cannot be redriven"
     elif isinstance(found, Child):
@@ -82,6 +82,8 @@ def _redrive_status(found: ExecutionRecord | Child) -> Members:
         reason = "Some of the execution's work has been undone"
     elif found.redrives >= MAX_REDRIVES:
         reason = f"Execution has been redriven {MAX_REDRIVES} times"
+    elif obstacle := await engine.controls.redrives.obstacle(found):
+        reason = obstacle
     else:
         return {"redriveStatus": "REDRIVABLE"}
     return {"redriveStatus": "NOT_REDRIVABLE", "redriveStatusReason": reason}

@@ -61,7 +61,7 @@ async def describe_execution(engine: Engine, request: Members) -> Members:
 
 async def describe_state_machine_for_execution(engine: Engine, request: Members) -> Members:
     found = await find(engine, request)
-    record, run = (found.record, await engine.map_runs.inputs(found)) if isinstance(found, Child) else (found, None)
+    record, run = (found.record, await engine.map_runs.run_of(found)) if isinstance(found, Child) else (found, None)
     version = await engine.machines.at(record.machine, record.version)
     members = await machines.describe(engine, version, run.label if run else None, request)
     return members | {"mapRunArn": run.arn if run else None}

@@ -107,7 +107,7 @@ class MapRuns:
                 return await self._run(record, body)
         raise NotFound(f"There is no map run {arn[:300]!r}.")
 
-    async def inputs(self, child: Child) -> MapRun:
+    async def run_of(self, child: Child) -> MapRun:
         fan_out, _ = place_of(child.strand)
         async for row in all_rows(self.store, keys.map_runs(child.record.run_id)):
             known = decode(row.body, _Registered).fan_out

@@ -43,10 +43,8 @@ class Redrives:
         if record.express or root.redrives >= MAX_REDRIVES:
             why = "is of an EXPRESS machine" if record.express else f"has been redriven {MAX_REDRIVES} times"
             raise Conflict(f"The execution cannot be redriven: it {why}.")
-        if await self.replacement.is_replaced(record):
-            raise Conflict("The execution cannot be redriven: its parent has started another in its place.")
-        if not self.records.can_run_again(record):
-            raise Conflict("The execution cannot be redriven now: its rows could expire before it ends. Restart it.")
+        if obstacle := await self.obstacle(record):
+            raise Conflict(obstacle)
         for check in () if by.is_forcing else self.commits.hooks.before_repair:
             await check(replace(record, status=root.wait.status, redrive=root.redrive), False)  # The record may lag.
         pinned = await self.requests.fix(record.run_id, by.request, IdempotencyRecord(root.seq))
@@ -55,6 +53,14 @@ class Redrives:
         await self.commits.submit(record, ROOT, root, event)
         if (await self._show(record, pinned.number)).repair != repair:
             raise Conflict("Someone else has just set the execution going again, in another way.")
+
+    async def obstacle(self, record: ExecutionRecord) -> str | None:
+        """Why it cannot be redriven, however it ended."""
+        if await self.replacement.is_replaced(record):
+            return "The execution cannot be redriven: its parent has started another in its place."
+        if not self.records.can_run_again(record):
+            return "The execution cannot be redriven now: its rows could expire before it ends. Restart it."
+        return None
 
     async def _show(self, record: ExecutionRecord, end: int) -> Redriven:
         """The request's message will update the record too, but the caller should see the change at once."""
