@@ -28,11 +28,11 @@ from stepwell.core.effects import (
 )
 from stepwell.core.settings import Settings
 from stepwell.features.alerts.inbox import Inbox
-from stepwell.features.alerts.messages import TendAlert, TryAlert
+from stepwell.features.alerts.messages import ProcessAlert, TryAlert
+from stepwell.features.alerts.processing import Processor
 from stepwell.features.alerts.registry import Alerts
 from stepwell.features.alerts.reporting import Reporter
 from stepwell.features.alerts.sending import Sender, Trials
-from stepwell.features.alerts.tending import Tender
 from stepwell.features.alerts.watching import Watcher
 from stepwell.features.batches.messages import SettleBatch
 from stepwell.features.batches.settlement import Settlement
@@ -267,7 +267,7 @@ class Engine(Kernel[Services]):
         watcher = Watcher(
             clock, lambda: read_services(self.services), lambda after, until: reviews_filed(self.reviews, after, until)
         )
-        self.alert_tender = Tender(ports, alerts, inbox, watcher, sender, outbox)
+        self.alert_processor = Processor(ports, alerts, inbox, watcher, sender, outbox)
         self.alert_trials = Trials(ports, alerts, sender, outbox)
         self._reporter = Reporter(clock, alerts, inbox, outbox)
         self.dead_letters.before_setting_aside.append(self._reporter.on_dead_letter)
@@ -372,7 +372,7 @@ class Engine(Kernel[Services]):
             Tick: self.schedules.tick,
             StartRecord: self.record_starts.try_again,
             ExpireRecords: self.record_starts.letters.expire,
-            TendAlert: self.alert_tender.tend,
+            ProcessAlert: self.alert_processor.process,
             TryAlert: self.alert_trials.make,
             ResendNotice: self._review_filer.resend,
         }

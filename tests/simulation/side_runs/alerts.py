@@ -63,7 +63,7 @@ async def play(random):
     for _ in range(40):
         await asyncio.sleep(60)
         await together(world, world.request(lambda engine: engine.alerts.sweep()))
-        progress = await engine.alert_tender.progress(registered)
+        progress = await engine.alert_processor.progress(registered)
         if not (progress.groups or progress.lease or _rows(world, "#inbox#")):
             break
 

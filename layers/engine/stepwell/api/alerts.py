@@ -92,7 +92,7 @@ async def test_alert(name: str, engine: TheEngine) -> AlertTest:
 
 async def _describe(engine: Engine, request: Request, registered: Registered) -> ShownAlert:
     alert = registered.alert
-    progress, trial = await engine.alert_tender.progress(registered), await engine.alert_trials.last(registered)
+    progress, trial = await engine.alert_processor.progress(registered), await engine.alert_trials.last(registered)
     state = AlertState(
         etag=f'"{alert.etag}"',
         sent=progress.sent,

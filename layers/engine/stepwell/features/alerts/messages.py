@@ -8,7 +8,7 @@ from stepwell.language.lanes import DEFAULT_LANE
 _GROUP = "#alerts"
 
 
-class TendAlert(Variant, frozen=True, tag="tendalert"):
+class ProcessAlert(Variant, frozen=True, tag="tendalert"):
     """Count what has happened, and send what is due. If the alert is gone, delete its rows."""
 
     name: str
@@ -25,6 +25,6 @@ class TryAlert(Variant, frozen=True, tag="tryalert"):
     alert: str
 
 
-def for_lane(body: TendAlert | TryAlert, due: int = 0) -> NewMessage:
+def for_lane(body: ProcessAlert | TryAlert, due: int = 0) -> NewMessage:
     """Only a lane's workers can make calls."""
     return NewMessage(Address(), "", body, DEFAULT_LANE, due, group=_GROUP)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from stepwell.core.formats import Record, decode
 from stepwell.features.alerts import layout
 from stepwell.features.alerts.alert import Alert
-from stepwell.features.alerts.messages import TendAlert, for_lane
+from stepwell.features.alerts.messages import ProcessAlert, for_lane
 from stepwell.kernel.compare_and_swap import update
 from stepwell.kernel.conditions import Condition, Superseded, always
 from stepwell.kernel.errors import Invalid, NotFound, Refusal
@@ -62,7 +62,7 @@ class Alerts:
         stored = await update(self._store, layout.alert(name), _Stored, change)
         assert stored is not None
         await self._forget()
-        await self._outbox.send([for_lane(TendAlert(name, stored.id))])
+        await self._outbox.send([for_lane(ProcessAlert(name, stored.id))])
         return _registered(name, stored)
 
     async def delete(self, name: str, *, based_on: Condition = always) -> None:
@@ -71,7 +71,7 @@ class Alerts:
         while body := await self._store.get(key := layout.alert(name)):
             _, id, alert = _registered(name, decode(body, _Stored))
             _check_condition(name, alert, based_on)
-            await self._outbox.send([for_lane(TendAlert(name, id), self._clock.now() + _CLEAN_UP_MS)])
+            await self._outbox.send([for_lane(ProcessAlert(name, id), self._clock.now() + _CLEAN_UP_MS)])
             await self._store.delete_if(key, body)
         await self._forget()
 
@@ -100,8 +100,8 @@ class Alerts:
 
     async def sweep(self, deadline: int | None = None) -> int:
         """Has each alert look at breakers, backlogs and reviews. That also makes up for a message that was lost."""
-        tending = [for_lane(TendAlert(name, id, looks=True)) for name, id, _ in await self.recent()]
-        return len(await self._outbox.send(tending))
+        messages = [for_lane(ProcessAlert(name, id, looks=True)) for name, id, _ in await self.recent()]
+        return len(await self._outbox.send(messages))
 
     async def _forget(self) -> None:
         async with self._reading:

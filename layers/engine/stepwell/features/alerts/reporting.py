@@ -8,7 +8,7 @@ from stepwell.core.events import Assigned
 from stepwell.core.execution import ROOT, SUPERSEDED, Status
 from stepwell.features.alerts.groups import Example, Occurrence, Reason
 from stepwell.features.alerts.inbox import Inbox
-from stepwell.features.alerts.messages import TendAlert, for_lane
+from stepwell.features.alerts.messages import ProcessAlert, for_lane
 from stepwell.features.alerts.registry import Alerts
 from stepwell.kernel.dead_letters import Letter
 from stepwell.kernel.hooks import Committed
@@ -58,5 +58,5 @@ class Reporter:
             await self._inbox.add(id, occurrence)
             # One message serves all that this process reports before it is due.
             if self._woken_for.get(id) != (due := alert.end_of_group(self._clock.now())):
-                await self._outbox.send([for_lane(TendAlert(name, id), due)])
+                await self._outbox.send([for_lane(ProcessAlert(name, id), due)])
                 self._woken_for[id] = due

@@ -8,7 +8,7 @@ from stepwell.core.settings import Settings
 from stepwell.features.alerts import layout
 from stepwell.features.alerts.bodies import body_of, refusal_in
 from stepwell.features.alerts.groups import Group, Reason
-from stepwell.features.alerts.messages import TendAlert, TryAlert, for_lane
+from stepwell.features.alerts.messages import ProcessAlert, TryAlert, for_lane
 from stepwell.features.alerts.registry import Alerts, Registered
 from stepwell.kernel.messages import Message
 from stepwell.kernel.observer import Observer
@@ -73,4 +73,4 @@ class Trials:
         now = self.ports.clock.now()
         error = await self.sender.send(registered, Group(Reason("test", alert.machine), now, id=message.id))
         await self.ports.store.put(layout.test(id), encode(Trial(message.id, now, error)))
-        await self.outbox.send([for_lane(TendAlert(name, id))])  # It may have been deleted meanwhile.
+        await self.outbox.send([for_lane(ProcessAlert(name, id))])  # It may have been deleted meanwhile.

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from stepwell.features.alerts import layout
 from stepwell.features.alerts.groups import added, next_to_send
 from stepwell.features.alerts.inbox import MAX_AGE_MS, Inbox
-from stepwell.features.alerts.messages import TendAlert, for_lane
+from stepwell.features.alerts.messages import ProcessAlert, for_lane
 from stepwell.features.alerts.progress import Failing, Lease, Overtaken, Progress, ProgressRow
 from stepwell.features.alerts.registry import Alerts, Registered
 from stepwell.features.alerts.sending import Sender
@@ -27,7 +27,7 @@ _LONGEST_PAUSE_MS = 300_000
 
 
 @dataclass(frozen=True)
-class Tender:
+class Processor:
     ports: Ports
     alerts: Alerts
     inbox: Inbox
@@ -38,7 +38,7 @@ class Tender:
     async def progress(self, registered: Registered) -> Progress:
         return (await ProgressRow.read(self.ports, registered.id)).value
 
-    async def tend(self, message: Message[TendAlert]) -> None:
+    async def process(self, message: Message[ProcessAlert]) -> None:
         job, clock = message.body, self.ports.clock
         if (registered := await self.alerts.find(job.name, job.alert)) is None:
             await self._erase(job)
@@ -69,7 +69,7 @@ class Tender:
         # Even with nothing to send, since a message that met the lease has left its work to this one.
         now = clock.now()
         due = now if has_more else row.value.due(alert, now) or alert.end_of_group(now)
-        await self.outbox.send([for_lane(TendAlert(name, id, looks=sighting.has_more), due)])
+        await self.outbox.send([for_lane(ProcessAlert(name, id, looks=sighting.has_more), due)])
 
     def _is_due(self, registered: Registered, progress: Progress) -> bool:
         now = self.ports.clock.now()
@@ -114,7 +114,7 @@ class Tender:
             await row.change(failing=failing, quiet_until=now + pause, etag=alert.etag, **left)
             return
 
-    async def _erase(self, job: TendAlert) -> None:
+    async def _erase(self, job: ProcessAlert) -> None:
         await self.ports.store.delete([layout.progress(job.alert), layout.test(job.alert)])
         if await self.inbox.erase_some(job.alert):
             await self.outbox.send([for_lane(job)])
