@@ -18,6 +18,18 @@ BESIDE_TRUE = {"$schema": DRAFT_7, "items": True, "additionalItems": False}
 OWN_BASE = {"not": {"$id": "urn:own", "$defs": {"any": {}}, "$ref": "#/$defs/any"}}
 
 
+@pytest.mark.fleets("one")
+async def test_a_redrive_after_a_bad_reply_keeps_the_idempotency_key(fleet):
+    keys = []
+    await fleet.set_policy(reply_schema=SCHEMA)
+    fleet.service.answer = lambda call: keys.append(call.idempotency_key)
+    await fleet.start(1)
+    assert await fleet.ends() == {"Service.BadReply": 1}
+    await fleet.observer().controls.redrive(fleet.executions[0])
+    await fleet.ends()
+    assert keys == [keys[0]] * 2
+
+
 async def test_garbage_opens_the_breaker_and_the_rest_wait_for_good_replies(fleet):
     await fleet.set_policy(reply_schema=SCHEMA, breaker={"failures": 3, "open_seconds": 60})
     fleet.service.answer = lambda call: {"category": 7}

@@ -21,12 +21,10 @@ from stepwell.language.states import TaskState
 _IN_DOUBT = re.compile(
     r"States\.(Timeout|DataLimitExceeded|Http\.Socket|Http\.StatusCode\.504)"
     r"|States\.(Runtime|Http\.InvalidJson)|Lambda\.InvalidJson|Runtime\.MarshalError|Function\.ResponseSizeTooLarge"
-    r"|Sandbox\.Timedout|Lambda\.Unknown|\w+\.SdkClientException"
+    r"|Sandbox\.Timedout|Lambda\.Unknown|\w+\.SdkClientException|Service\.BadReply"
     r"|Kafka\.(Transport|Authentication|AllBrokersDown|\w*TimedOut\w*|NotEnoughReplicasAfterAppend)"
 )
-_SERVER_ERROR = re.compile(
-    r"States\.Http\.StatusCode\.5\d\d|Service\.BadReply|Lambda\.ServiceException|\w+\.Internal\w*"
-)
+_SERVER_ERROR = re.compile(r"States\.Http\.StatusCode\.5\d\d|Lambda\.ServiceException|\w+\.Internal\w*")
 _MAX_CHILD_ATTEMPTS = 128
 
 
