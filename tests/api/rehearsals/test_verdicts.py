@@ -188,6 +188,19 @@ async def test_a_hold_and_a_refused_start_are_ends(local, rehearse):
     ] == "REFUSED"
 
 
+@pytest.mark.parametrize("option", [{"Concurrency": {"Key.$": "$.SKU"}}, {"Labels": {"title.$": "$.title"}}])
+async def test_a_start_is_refused_for_its_key_or_a_long_label(local, rehearse, option):
+    await local.run(chain(passing()), {"sku": "A", "title": "x" * 300})
+    assert (await rehearse(chain(passing()) | option))["would_end"] == "REFUSED"
+
+
+@pytest.mark.parametrize(("last", "verdict"), [("fail", "unknown"), ("echo", "same")])
+async def test_a_changed_undo_matters_only_to_an_execution_that_did_not_succeed(local, rehearse, last, verdict):
+    await local.run(undoing := chain(task(Undo={"Resource": "lambda://echo"}), task(last)))
+    assert (await rehearse(undoing))["verdict"] == "same"
+    assert (await rehearse(chain(task(), task(last))))["verdict"] == verdict
+
+
 async def test_a_readers_items_are_not_read_again(local, rehearse, monkeypatch):
     readings = []
 

@@ -12,20 +12,30 @@ from msgspec.structs import replace
 from stepwell.core.derived import derive, execution_id
 from stepwell.core.entries import Ended
 from stepwell.core.events import Failure
-from stepwell.core.execution import ROOT, Control, ExecutionRecord, KeyHolder, Origin, Resumption, RunId, Status, Trace
+from stepwell.core.execution import (
+    ROOT,
+    Control,
+    ExecutionKey,
+    ExecutionRecord,
+    KeyHolder,
+    Origin,
+    Resumption,
+    RunId,
+    Status,
+    Trace,
+)
 from stepwell.core.labels import with_labels
 from stepwell.core.lifetimes import is_stub
 from stepwell.core.payloads import Contents, checked, pack
 from stepwell.core.priorities import Priority
 from stepwell.core.settings import Settings
-from stepwell.core.starts import key_for, labels_for
 from stepwell.core.traces import Sampling
 from stepwell.kernel.concurrency import together
 from stepwell.kernel.errors import Conflict, Invalid, NotFound, TooLarge
 from stepwell.kernel.hooks import Hooks
 from stepwell.kernel.lanes import Lanes
 from stepwell.kernel.messages import Launch, NewMessage
-from stepwell.kernel.names import check_labels, check_name
+from stepwell.kernel.names import check_name
 from stepwell.kernel.outbox import Outbox
 from stepwell.kernel.records.definitions import Definitions, draft_of
 from stepwell.kernel.records.executions import ExecutionRecords
@@ -33,8 +43,8 @@ from stepwell.kernel.records.journals import Journals
 from stepwell.kernel.records.payloads import Payloads
 from stepwell.kernel.records.versions import Version
 from stepwell.kernel.shards import Shards
+from stepwell.kernel.start_checks import labels_and_key
 from stepwell.kernel.timeouts import Timeouts
-from stepwell.language.definition import Header
 from stepwell.language.errors import StatesError
 from stepwell.language.values import Json, same
 from stepwell.ports import Ports
@@ -231,24 +241,16 @@ class Executions:
             region=self.settings.region,
             account=self.settings.account,
         )
-        try:
-            labels = {**labels_for(header, self.settings, record, input), **(start.labels or {})}
-        except StatesError as error:
-            raise Invalid(f"The machine's Labels cannot be made from this input: {error.cause}") from None
-        check_labels(labels)
-        if header.concurrency or start.parent:
-            record = self._with_key(header, record, start)
+        labels, key = labels_and_key(header, self.settings, record, input, start.labels or {})
+        if key or start.parent:
+            record = self._with_key(record, key, start)
         if start.breakpoints:
             await self.check_states(record, start.breakpoints)
             record = replace(record, control=Control(breakpoints=tuple(start.breakpoints)))
         expires = await self.hooks.expiry_for(record) if self.hooks.expiry_for else None
         return replace(record, labels=labels, expires=expires), blobs
 
-    def _with_key(self, header: Header, record: ExecutionRecord, start: Start) -> ExecutionRecord:
-        try:
-            key = key_for(header, self.settings, record, start.input)
-        except StatesError as error:
-            raise Invalid(error.cause or "") from None
+    def _with_key(self, record: ExecutionRecord, key: ExecutionKey | None, start: Start) -> ExecutionRecord:
         key = replace(key, forced=True) if key and start.is_forced else key
         if (parent := start.parent) is None:
             return replace(record, key=key)

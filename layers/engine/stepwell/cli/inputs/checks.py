@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from stepwell.core.execution import ExecutionRecord
 from stepwell.core.payloads import Payload, checked
 from stepwell.core.settings import Settings
-from stepwell.core.starts import key_for, labels_for
 from stepwell.kernel.errors import Invalid
-from stepwell.kernel.names import MAX_NAME_LENGTH, check_labels, check_name
+from stepwell.kernel.names import MAX_NAME_LENGTH, check_name
+from stepwell.kernel.start_checks import labels_and_key
 from stepwell.language.definition import load_header, without_states
 from stepwell.language.errors import StatesError
 from stepwell.language.expressions import describe
@@ -64,14 +64,7 @@ class Checks:
         prefix, _, labels = self.naming or Naming("", None, {})
         record, key = replace(self._record, name=prefix + name, input=Payload(input)), None
         for header in self._headers:
-            try:
-                check_labels({**labels_for(header, _SETTINGS, record, input), **labels})
-            except StatesError as error:
-                raise Invalid(f"The machine's Labels cannot be made from this input: {error.cause}") from None
-            try:
-                key = key_for(header, _SETTINGS, record, input)
-            except StatesError as error:
-                raise Invalid(error.cause or "") from None
+            _, key = labels_and_key(header, _SETTINGS, record, input, labels)
         return key.text if key else None
 
 

@@ -9,16 +9,18 @@ from msgspec.structs import replace
 from stepwell.core.entries import Ended
 from stepwell.core.events import Failure
 from stepwell.core.execution import Control, ExecutionRecord, Status
-from stepwell.core.starts import labels_for
 from stepwell.features.replay.play import NewScratchKernel, Play
 from stepwell.features.replay.recorded_results import Learner, Matcher, RecordedResults
 from stepwell.features.replay.recording import Recorder, Untellable
 from stepwell.features.replay.replies import Stall
 from stepwell.features.replay.side_effects import SideEffect, tally
+from stepwell.kernel.errors import Invalid
 from stepwell.kernel.executions import EXPRESS_SECONDS, Executions
+from stepwell.kernel.start_checks import labels_and_key
 from stepwell.kernel.stepper import Stepper
 from stepwell.language.definition import split
-from stepwell.language.errors import TIMEOUT, StatesError
+from stepwell.language.errors import TIMEOUT
+from stepwell.language.undo import SUFFIX
 from stepwell.language.values import Json, as_text, same
 
 MAX_DIFFERENCES = 20
@@ -89,13 +91,15 @@ class Rehearsal:
             await self._states(self.definition),
         )
         try:
-            labels_for(header, real.settings, new, await real.input(old))
-        except StatesError as error:
-            after = {"status": "REFUSED", "cause": f"Its Labels cannot be made from this input: {error.cause}"}
+            labels_and_key(header, real.settings, new, await real.input(old), {})
+        except Invalid as refusal:
+            after = {"status": "REFUSED", "cause": str(refusal)}
             return _verdict(after, list(_differences("$", original.end, after)))
         matcher = Matcher(recording, states, by_state=self.by_state)
         after = (await self._play(new, ended, matcher)).beside(original)
         if not (found := list(_differences("$", before, after))):
+            if ended.status is not Status.SUCCEEDED and _undos(states) != _undos(await self._states(old.definition)):
+                raise Untellable("It did not succeed, and an Undo differs. Those are not played.")
             return _verdict(after, [])
 
         # Chance follows the strand's path, so a UUID differs after any change. Another seed shows what is chance.
@@ -134,6 +138,10 @@ class Rehearsal:
         if definition not in self._pieces:
             _, self._pieces[definition] = split(await self.real.definitions.source(definition))
         return self._pieces[definition]
+
+
+def _undos(states: dict[str, Json]) -> dict[str, Json]:
+    return {name: piece for name, piece in states.items() if name.endswith(SUFFIX)}
 
 
 def _verdict(after: dict[str, Json], differences: list[Difference]) -> Verdict:
