@@ -156,6 +156,14 @@ async def test_a_credential_is_hidden_in_variables_that_are_named_like_the_apis_
     await assert_hidden(readers, SECRET)
 
 
+async def test_a_credential_is_hidden_in_what_a_bulk_operation_was_asked_to_do(readers, local):
+    await local.start(chain(A=task("fail", Parameters={"password": SECRET}, OnFailure="hold")), machine="m")
+    filter, arguments = {"machine": "m", "state": "A", "error": SECRET}, {"input": {"password": SECRET, "as": SECRET}}
+    order = {"action": "retry", "filter": filter, "arguments": arguments}
+    (await readers[1].http.post("/v1/operations", json=order)).raise_for_status()
+    await assert_hidden(readers, SECRET)
+
+
 async def last_event(reader, execution):
     arn = reader.app.state.engine.settings.execution_arn(await reader.app.state.engine.executions.get(execution))
     return (await reader.call("GetExecutionHistory", executionArn=arn, reverseOrder=True, maxResults=1)).json()

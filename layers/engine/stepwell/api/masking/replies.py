@@ -84,11 +84,13 @@ class Masking:
         return path.split("/")[3] if path.startswith("/v1/executions/") else None
 
     async def _item(self, item: Json, seen: dict[frozenset[str], Known]) -> Json:
-        """A review, a dead letter, a group of failures, an operation's reason or item, or a listed execution."""
+        """A review, a dead letter, a group of failures, a listed execution, or an operation or a part of one."""
         if not isinstance(item, dict):
             return item
         if "reasons" in item:
-            return item | {"reasons": [await self._item(reason, seen) for reason in item["reasons"]]}
+            known = await self._sources.of_machine(item["filter"].get("machine"))
+            order = {name: _record(item[name], known) for name in ("filter", "arguments")}
+            return item | order | {"reasons": [await self._item(reason, seen) for reason in item["reasons"]]}
         has_data = item.get("labels") or item.get("error") or "input" in item
         is_listed = "machine" in item and "version" in item and has_data
         execution = item.get("execution") or item.get("example") or (is_listed and item["id"])

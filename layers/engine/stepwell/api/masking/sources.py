@@ -57,6 +57,11 @@ class Sources:
             seen[definitions] = await self._with_those_started(definitions)
         return Known(seen[definitions].found, is_complete and seen[definitions].is_complete)
 
+    async def of_machine(self, machine: str | None) -> Known:
+        """For what was written about its executions, and may be about those of other machines too."""
+        versions = [each.definition async for each in self._engine.machines.every_version(machine)] if machine else []
+        return Known((await self._with_those_started(versions)).found, is_complete=False)
+
     async def _lineage(self, record: ExecutionRecord) -> _Lineage:
         unknown, current = [], record
         while (lineage := self._lineages.get(current.run_id)) is None:
