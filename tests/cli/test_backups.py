@@ -14,6 +14,7 @@ from stepwell.adapters.sql.backups import examine
 from stepwell.cli.backups import back_up, restore_file
 from stepwell.cli.errors import CommandError
 from stepwell.core.filters import Filter
+from stepwell.features.alerts.alert import Alert
 from stepwell.features.bulk.orders import Action, Order
 from stepwell.features.triggers.trigger import Trigger
 from stepwell.kernel.executions import Start
@@ -130,6 +131,16 @@ async def test_a_copy_starts_nothing_by_its_triggers_unless_told_to(local, data_
     async with open_local(new) as copy:
         await copy.advance(600)
         assert (copy.functions.calls, (await copy.engine.triggers.get("t")).trigger.paused) == ([], True)
+
+
+async def test_a_copy_has_no_alerts_unless_told_to(local, data_place, new_place, file):
+    await local.engine.alerts.put("ops", Alert.model_validate({"events": ["failed"], "url": "http://127.0.0.1/"}))
+    await asyncio.to_thread(back_up, data_place, file)
+    with pytest.raises(CommandError, match="has 1 alert"):
+        await restored(new := new_place("sqlite", "new"), file)
+    await restored(new, file, stop_running=True)
+    async with open_local(new) as copy:
+        assert await copy.engine.alerts.find("ops") is None
 
 
 async def test_a_cut_damaged_or_foreign_file_is_refused_before_anything_is_written(local, data_place, file, tmp_path):

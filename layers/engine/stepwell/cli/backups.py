@@ -43,9 +43,7 @@ def restore_file(place: Place, file: Path, *, resume: bool, stop_running: bool) 
         raise CommandError("Give --resume or --stop-running, not both.")
     try:
         contents = examine(file)
-        if (contents.running or contents.has_work or contents.triggers) and not (resume or stop_running):
-            work = counted(contents.running, "running execution") if contents.running else "work under way"
-            work = counted(contents.triggers, "trigger") if contents.triggers and not contents.running else work
+        if (work := _work_in(contents)) and not (resume or stop_running):
             raise CommandError(
                 f"{file} has {work}, which would call real services once a server starts. Nothing was restored. "
                 "Give --resume to let that happen, or --stop-running to stop it."
@@ -60,6 +58,14 @@ def restore_file(place: Place, file: Path, *, resume: bool, stop_running: bool) 
         )
     if contents.triggers and stop_running:
         complain("Its triggers have been paused.")
+    if contents.alerts and stop_running:
+        complain("Its alerts have been deleted.")
+
+
+def _work_in(contents: Contents) -> str | None:
+    kinds = {"running execution": contents.running, "trigger": contents.triggers, "alert": contents.alerts}
+    found = (counted(count, kind) for kind, count in kinds.items() if count)
+    return next(found, "work under way" if contents.has_work else None)
 
 
 def _may_replace(file: Path) -> bool:

@@ -61,6 +61,7 @@ class Contents(NamedTuple):
     has_work: bool
     """A start or a bulk operation is queued, which would set executions going."""
     triggers: int
+    alerts: int
 
 
 class Source(NamedTuple):
@@ -88,14 +89,13 @@ def examine(path: Path) -> Contents:
         counts.update(keys=sum(part == "keys" for part, _, _ in batch.keys))
         counts.update(work=sum(queue != DEAD and bool(_SETS_GOING.search(body)) for queue, *_, body in batch.messages))
         for part, sort, body in batch.rows:
-            counts.update(triggers=part == "triggers")
+            counts.update(triggers=part == "triggers", alerts=part == "alerts")
             if (part, sort) == keys.record(part.partition("#")[2]):
                 counts.update(executions=1, running=_is_running(body))
     with gzip.open(path) as packed:
         made = _header(packed, path).made
-    return Contents(
-        made, counts["executions"], counts["running"], counts["keys"], counts["work"] > 0, counts["triggers"]
-    )
+    executions, running, has_work = counts["executions"], counts["running"], counts["work"] > 0
+    return Contents(made, executions, running, counts["keys"], has_work, counts["triggers"], counts["alerts"])
 
 
 def is_backup(path: Path) -> bool:

@@ -32,6 +32,8 @@ async def stop_restored(engine: Engine, database: Database) -> None:
         with suppress(Conflict, NotFound):  # Its journal had ended, and now its record has too.
             await engine.controls.stop(execution, ERROR, _CAUSE, undo=False, by=Actor("restore"))
 
+    for alert in await engine.alerts.recent():  # They cannot be paused, and would post to the real receivers.
+        await engine.alerts.delete(alert.name)
     async for registered in engine.triggers.all():
         await engine.triggers.set_paused(registered.name, True)
     while running := await running_executions(database, _AT_ONCE):
