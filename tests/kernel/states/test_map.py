@@ -85,6 +85,6 @@ async def test_a_fail_state_is_not_held_for_a_tolerance_of_zero(local):
     assert (await local.run(chain(state) | {"OnFailure": "hold"}, [0])).status == "FAILED"
 
 
-async def test_a_result_selector_sees_the_outputs_of_a_map_whose_result_is_thrown_away(local):
+async def test_a_result_selector_does_not_fail_a_map_whose_result_is_thrown_away(local):
     state = each(chain(Item=passing()), ToleratedFailureCount=1, ResultSelector={"last.$": "$[1]"}, ResultPath=None)
     assert (await local.run(chain(state), [7, 8])).output == [7, 8]

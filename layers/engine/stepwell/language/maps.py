@@ -250,6 +250,10 @@ class MapState(RecoveringState):
         return self.processor.processor_config.mode == "DISTRIBUTED"
 
     @property
+    def discards_result(self) -> bool:
+        return self.result_path is None and not self.assign
+
+    @property
     def may_tolerate_failures(self) -> bool:
         """A limit that is computed may still come to 0."""
         count = self.tolerated_failure_count or self.tolerated_failure_count_path

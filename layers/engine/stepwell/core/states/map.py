@@ -54,6 +54,8 @@ def resume(ctx: StepContext, state: MapState, event: Joined | Returned) -> Move:
     if fan_out is None:
         return _fork(ctx, state, _fan_out(ctx, state, result["count"], result["items"], pages=result["pages"]))
     _note_run(ctx, state, "MapRunSucceeded")
+    if state.discards_result:  # The outputs were not collected, so there is nothing to select from.
+        state = state.model_copy(update={"result_selector": None})
     return fan_outs.succeed(ctx, state, result)
 
 

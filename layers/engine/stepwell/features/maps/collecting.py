@@ -51,7 +51,7 @@ class Collector:
         results = self._results(record, fan_out, transformation)
         if call.resource:
             return await self._export(record, fan_out, call.input, results, as_lines=as_lines)
-        if state.result_path is None and not (state.assign or state.result_selector):
+        if state.discards_result:
             return []  # It is thrown away, so it may be of any size.
         values = await _gathered(results, record.max_bytes)
         return "\n".join(map(as_text, values)) if as_lines else values
