@@ -164,6 +164,17 @@ async def test_a_credential_is_hidden_in_what_a_bulk_operation_was_asked_to_do(r
     await assert_hidden(readers, SECRET)
 
 
+async def test_a_credential_is_hidden_in_a_triggers_input_and_a_policys_header(readers, local):
+    await local.engine.machines.put("m", chain(passing()))
+    trigger = {"machine": "m", "input": {"password": SECRET}, "schedule": {"every_seconds": 60}}
+    policy = {"headers": {"X-Session": SECRET, "X-Shop": "north", "Authorization": {"env": "SHOP_TOKEN"}}}
+    for route, body in (("/v1/triggers", trigger), ("/v1/services", policy)):
+        (await readers[1].http.put(f"{route}/x", json=body)).raise_for_status()
+        for path in (route, f"{route}/x"):
+            assert [SECRET in json.dumps(await reader.get(path)) for reader in readers] == [False, True]
+    assert (await readers[0].get("/v1/services/x"))["headers"] == policy["headers"] | {"X-Session": MASK}
+
+
 async def last_event(reader, execution):
     arn = reader.app.state.engine.settings.execution_arn(await reader.app.state.engine.executions.get(execution))
     return (await reader.call("GetExecutionHistory", executionArn=arn, reverseOrder=True, maxResults=1)).json()

@@ -21,3 +21,9 @@ async def test_what_does_not_exist_is_a_warning_until_it_does(api):
     assert await warnings() == ["child has no alias named 'live'"]
     await api.put("/v1/machines/child/aliases/live", json={"routes": [{"version": 1}]})
     assert await warnings() == []
+
+
+async def test_an_undos_service_is_checked_too(api):
+    definition = chain({"Type": "Task", "Resource": "lambda://f", "Undo": {"Resource": "service://stock/release"}})
+    [warning] = (await api.post("/v1/validate", json=definition)).json()["warnings"]
+    assert (warning["path"], "no service named 'stock'" in warning["message"]) == ("$.States.S0.Undo.Resource", True)

@@ -114,6 +114,17 @@ def test_run_does_not_replace_a_servers_machine(tmp_path):
     assert "has another definition" in refused.stderr
 
 
+def test_run_neither_replaces_a_servers_policy_nor_fires_its_schedule(tmp_path):
+    data, file = tmp_path / "data", saved(tmp_path / "m.json", chain(passing()))
+    with server(data) as client:
+        client.put("/v1/machines/m", json=chain(passing()))
+        client.put("/v1/services/s", json={"max_concurrency": 2})
+        client.put("/v1/triggers/t", json={"machine": "m", "schedule": {"cron": "0 0 29 2 *"}}).raise_for_status()
+    services = saved(tmp_path / "services.json", {"s": {}})
+    assert "service s has another policy" in stepwell("run", file, "--data", data, "--services", services).stderr
+    assert "schedule t would start" in stepwell("run", file, "--data", data).stderr
+
+
 def test_only_the_same_run_carries_on_what_a_run_left(tmp_path):
     definition = saved(tmp_path / "m.json", chain(task("lambda://price", TimeoutSeconds=DAY)))
     plain = ["run", definition, "--data", tmp_path / "data"]

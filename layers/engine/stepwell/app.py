@@ -26,6 +26,7 @@ from stepwell.core.effects import (
     RecordMapRun,
     StopChild,
 )
+from stepwell.core.execution import ExecutionRecord
 from stepwell.core.settings import Settings
 from stepwell.features.alerts.inbox import Inbox
 from stepwell.features.alerts.messages import ProcessAlert, TryAlert
@@ -213,7 +214,7 @@ class Engine(Kernel[Services]):
         self._repairs = Repairs(
             ports, outbox, journals, self._stepper, commits, self._strands, self._requests, redrives, definitions
         )
-        self._restarts = Restarts(store, self.executions, Resuming(records, commits))
+        self._restarts = Restarts(store, self.executions, Resuming(records, commits), self._check_key)
         self._settlement = Settlement(clock, settings, ports.index.batches, records, outbox)
         self.batches = BatchStarts(self.executions, self._settlement)
 
@@ -271,6 +272,9 @@ class Engine(Kernel[Services]):
         self.alert_trials = Trials(ports, alerts, sender, outbox)
         self._reporter = Reporter(clock, alerts, inbox, outbox)
         self.dead_letters.before_setting_aside.append(self._reporter.on_dead_letter)
+
+    async def _check_key(self, record: ExecutionRecord, is_dry_run: bool) -> None:
+        await self._claims.check_repair(record, is_dry_run)
 
     async def _has_brokers(self, service: str) -> bool:
         policy = await self._policies.get(service)

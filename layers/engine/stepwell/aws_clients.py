@@ -12,6 +12,7 @@ from urllib3 import HTTPConnectionPool
 from urllib3.exceptions import ProtocolError, SSLError
 
 from stepwell import keep_alive
+from stepwell.ports.tasks import raise_doubt
 
 # No keep-alive probe leaves a process that Lambda has frozen, so a gateway may have forgotten an older connection.
 MAX_IDLE_SECONDS = 120
@@ -50,7 +51,10 @@ _request = _Request()
 
 def _resend_once(attempts: int, **_: object) -> int | None:
     """The seconds to wait before botocore sends it again."""
-    return 0 if attempts == 1 and _request.died_on_reused else None
+    if attempts != 1 or not _request.died_on_reused:
+        return None
+    raise_doubt()
+    return 0
 
 
 class _Pool(HTTPConnectionPool):

@@ -262,3 +262,13 @@ async def test_a_child_that_outlives_its_parent_keeps_their_key_and_nothing_poll
     await shop.end("a")
     await shop.local.advance(1)
     assert shop.ran == ["a", "b"]
+
+
+@pytest.mark.parametrize("order", [("child", "m"), ("m", "child")])
+async def test_a_version_does_not_go_backwards_through_a_child_that_shares_its_parents_key(shop, order):
+    await shop.publish(chain(Work=task()), machine="child", Group="m", **{"Version.$": "$.revision"})
+    await shop.publish(chain(task("machine://child")))
+    await shop.start("newer", machine=order[0], revision=5)
+    await shop.start("older", machine=order[1], revision=3)
+    await shop.local.advance(60)
+    assert shop.ran == ["newer"]

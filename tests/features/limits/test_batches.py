@@ -130,3 +130,28 @@ async def test_hashing_keeps_each_item_at_its_endpoint(fleet):
     assert await fleet.ends() == {"SUCCEEDED": 50}
     places = {(item, seen.endpoint) for seen in fleet.service.calls for item in seen.item}
     assert (len(places), {endpoint for _, endpoint in places}) == (10, {A, B})
+
+
+@pytest.mark.fleets("one")
+async def test_no_item_is_told_of_anothers_bad_result(fleet):
+    await fleet.set_policy(batch={}, reply_schema={"type": "object"})
+    fleet.service.answer = lambda call: call.input
+    await fleet.start(["first", "second"])
+    await fleet.ends()
+    engine = fleet.observer().executions
+    causes = [(await engine.outcome(await engine.get(execution))).cause for execution in fleet.executions]
+    assert [("first" in cause, "second" in cause) for cause in causes] == [(True, False), (False, True)]
+
+
+@pytest.mark.fleets("one")
+@pytest.mark.parametrize(("status", "undone"), [(500, 2), (422, 0)])
+async def test_an_item_is_undone_if_its_batch_may_have_taken_effect_before_a_split(fleet, status, undone):
+    def answer(call):
+        if call.service:
+            raise StatesError(f"States.Http.StatusCode.{status if len(call.input) > 1 else 409}")
+
+    await fleet.set_policy(batch={})
+    fleet.service.answer = answer
+    await fleet.start(2, Undo={"Resource": "lambda://release"})
+    assert await fleet.ends() == {"States.Http.StatusCode.409": 2}
+    assert len(fleet.service.calls) == 3 + undone

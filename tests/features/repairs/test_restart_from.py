@@ -1,7 +1,8 @@
 import pytest
 
-from tests.api.bulk import begin
-from tests.support.asl import ask, chain, each, fail, passing, task, wait
+from stepwell.kernel.records.requests import Actor
+from tests.api.bulk import begin, operate
+from tests.support.asl import ask, chain, each, fail, passing, retry, task, wait
 from tests.support.local import DAY
 from tests.support.undo import released, reserve
 
@@ -127,3 +128,53 @@ async def test_a_bulk_restart_is_refused_a_state_or_a_version_that_there_never_w
     await local.start(chain(Classify=task()))
     order = {"action": "restart", "filter": {"machine": "m"}, "arguments": arguments}
     assert (await api.post("/v1/operations", json=order)).status_code == status
+
+
+@pytest.mark.parametrize("way", ["restart", "redrive"])
+async def test_one_that_is_stopped_while_it_waits_for_its_key_undoes_its_earlier_work(local, restart, way):
+    definition = chain(A=reserve("a"), B=ask()) | {"Concurrency": {"Key": "k"}}
+    old, controls = await local.start(definition, {}), local.engine.controls
+    await controls.stop(old, undo=False)
+    holder = await local.start(chain(ask()) | {"Concurrency": {"Key": "k", "Group": "m"}}, {}, machine="other")
+    if way == "restart":
+        waiting = (await restart(old, "B", force=True))["id"]
+    else:
+        waiting = (await controls.redrive(old, by=Actor(is_forcing=True))).id
+    await controls.stop(waiting)
+    await local.advance(60)
+    assert released(local) == []
+    await controls.stop(holder)
+    await local.advance(60)
+    assert ((await local.result(waiting)).status, released(local)) == ("ABORTED", ["a"])
+
+
+async def test_a_version_with_no_key_does_not_overwrite_the_newer_start_of_the_old_key(local, api, restart):
+    old = await local.start(chain(A=task()) | {"Concurrency": {"Key": "k"}}, {})
+    await local.engine.executions.start("m", {})
+    await local.settle()
+    await local.engine.machines.put("m", chain(A=task()))
+    assert "newer start" in (await restart(old, "A", 409))["detail"]
+    await restart(old, "A", force=True)
+
+
+@pytest.mark.parametrize("which", ["parent", "child"])
+async def test_one_that_was_restarted_is_redriven_only_by_force_and_so_is_its_child(local, api, restart, which):
+    await local.engine.machines.put("child", chain(fail()))
+    parent = await local.start(chain(A=task("machine://child")), {})
+    [child] = (await api.get("/v1/executions", params={"machine": "child"})).json()["items"]
+    new, route = await restart(parent, "A"), f"/v1/executions/{parent if which == 'parent' else child['id']}/redrive"
+    refused = await api.post(route)
+    assert (refused.status_code, new["id"] in refused.json()["detail"]) == (409, True)
+    assert (await api.post(route, json={"force": True})).is_success
+
+
+async def test_a_bulk_restart_leaves_out_a_child_that_its_parent_has_replaced(local, api):
+    await local.engine.machines.put("child", chain(fail()))
+    await local.run(chain(task("machine://child", Retry=retry(MaxAttempts=1))))
+    assert await operate(api, local, "restart", {"machine": "child"}) == ("SUCCEEDED", 2, 1, 1, 0)
+
+
+async def test_a_bulk_filter_is_refused_a_version_that_there_never_was(local, api):
+    await local.run(chain(fail()))
+    reply = await api.post("/v1/operations", json={"action": "restart", "filter": {"machine": "m", "version": 2}})
+    assert (reply.status_code, "has no version 2" in reply.text) == (422, True)

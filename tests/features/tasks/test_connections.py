@@ -2,8 +2,10 @@
 
 import asyncio
 import gc
+import json
 import socket
 import time
+from base64 import b64decode
 
 import pytest
 from botocore.session import Session
@@ -58,6 +60,21 @@ async def test_a_call_that_dies_on_a_reused_connection_is_sent_again_on_a_new_on
     assert (await local.run(chain(state))).status == "SUCCEEDED"
     lost, again = raw.requests
     assert call_in(lost) == call_in(again)
+
+
+async def test_a_call_that_was_sent_again_keeps_its_key_whatever_the_second_reply_says(local, raw, state):
+    await local.run(chain(state))
+    raw.answer = lambda request: [CLOSE if request.is_on_reused else reply(status="409 Conflict")]
+    await local.engine.controls.redrive(await local.start(chain(state)))
+    await local.settle()
+    lost, *_, redriven = raw.requests[1:]
+    assert len(raw.requests) > 3
+    assert call_in(lost)[2] == call_in(redriven)[2]
+    assert lost.headers["X-Amz-Client-Context"] is None or key_in_context(lost) == key_in_context(redriven)
+
+
+def key_in_context(request):
+    return json.loads(b64decode(request.headers["X-Amz-Client-Context"]))["custom"]["Idempotency-Key"]
 
 
 @pytest.mark.parametrize(("is_reused", "requests"), [(False, 1), (True, 2)])

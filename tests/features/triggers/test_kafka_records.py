@@ -160,3 +160,10 @@ async def test_processes_share_the_room_and_a_dead_ones_comes_back(local, api):
     assert await reserve("d") == 4
     await local.advance(600)
     assert (await api.get("/v1/triggers/t")).json()["state"]["kafka"]["running"] == 0
+
+
+async def test_a_paused_execution_counts_against_max_running(local, api):
+    await local.engine.machines.put("m", chain(wait(60)))
+    await take(local, records({}, {}))
+    await api.post(f"/v1/executions/{(await listed(api, 'executions'))[0]['id']}/pause")
+    assert (await api.get("/v1/triggers/t")).json()["state"]["kafka"]["running"] == 2

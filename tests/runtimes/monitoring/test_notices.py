@@ -113,3 +113,11 @@ def test_a_secret_that_cannot_sign_is_refused(tmp_path):
         True,
         False,
     )
+
+
+async def test_a_stop_in_a_restored_copy_is_not_told(observed, service):
+    async with observed(publish_ends_to=service.url) as local:
+        for error in ("Stepwell.Restored", "Other"):
+            await local.engine.controls.stop(await local.start(chain(wait(60))), error)
+        await local.advance(100)
+    assert told(service, "error") == ["Other"]

@@ -187,7 +187,7 @@ class _Desk(Onlooker):
 
     def _has_had_key(self, record):
         last = [entry for run, strand, entry in self.entries if (run, strand) == (record.run_id, "root")][-1]
-        return not record.key or last.key_sequence > 0
+        return not record.key or last.key_sequence > 0 or not (record.is_superseded or record.error == RESTARTED)
 
     def _is_below_restarted(self, record):
         while record.origin:

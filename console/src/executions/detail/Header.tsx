@@ -69,7 +69,11 @@ export function Header() {
         )}
         {status !== "SUCCEEDED" && !execution.undone && (
           <Button
-            variant={main === "pause" || shownStatus(execution) === "SUPERSEDED" ? "plain" : "primary"}
+            variant={
+              main === "pause" || shownStatus(execution) === "SUPERSEDED" || execution.restarted_as
+                ? "plain"
+                : "primary"
+            }
             icon={{ pause: Pause, resume: Play, redrive: RotateCw }[main]}
             needs="operator"
             title={words.explanations[main]}

@@ -163,19 +163,23 @@ async def _claim_folder(runtime: Runtime, job: _Job) -> None:
             f"{job.data} has work that {whose} left unfinished, so nothing was run. "
             "Finish or stop that work under `stepwell serve`, or choose another --data."
         )
-    if runtime.folder.settings.is_served and await _would_replace_machine(runtime.engine, job):
-        raise CommandError(
-            f"{job.data} is a server's folder, and its machine {job.machine} has another definition, so nothing was "
-            "run. Rename the file, or choose another --data."
-        )
+    if runtime.folder.settings.is_served and (harm := await _harm_to_server(runtime.engine, job)):
+        raise CommandError(f"{job.data} is a server's folder, and {harm}, so nothing was run. Choose another --data.")
     await runtime.folder.remember(job.command)
 
 
-async def _would_replace_machine(engine: Engine, job: _Job) -> bool:
-    try:
-        return bool(await engine.machines.source(await engine.machines.newest(job.machine)) != job.definition)
-    except NotFound:
-        return False
+async def _harm_to_server(engine: Engine, job: _Job) -> str | None:
+    with suppress(NotFound):
+        if await engine.machines.source(await engine.machines.newest(job.machine)) != job.definition:
+            return f"its machine {job.machine} has another definition"
+    for name, policy in job.services.items():
+        with suppress(NotFound):
+            if (await engine.services.get(name)).etag != policy.etag:
+                return f"its service {name} has another policy"
+    async for registered in engine.triggers.all():
+        if registered.trigger.schedule and not registered.trigger.paused:
+            return f"its schedule {registered.name} would start executions here"
+    return None
 
 
 def _taking_callbacks(engine: Engine, listener: socket) -> AbstractAsyncContextManager[None]:

@@ -28,6 +28,7 @@ from stepwell.core.events import (
     Withdrawn,
     Woken,
 )
+from stepwell.core.execution import SUPERSEDED
 
 
 def awaits(head: Entry | None, event: Event) -> bool:  # noqa: C901 (a flat table)
@@ -37,10 +38,8 @@ def awaits(head: Entry | None, event: Event) -> bool:  # noqa: C901 (a flat tabl
     if isinstance(head.wait, Ended):
         is_final = head.wait.is_undone or isinstance(head.event, Sealed)
         return isinstance(event, Redriven) and event.seq == head.seq and not is_final
-    if isinstance(head.wait, Undoing) and not isinstance(event, UndoStep | Joined | Assigned | Cancelled):
-        return (
-            isinstance(event, Stopped) and not (event.undo or event.unless_undoing) and event.redrives == head.redrives
-        )
+    if isinstance(head.wait, Undoing) and not isinstance(event, UndoStep | Joined | Admitted | Assigned | Cancelled):
+        return isinstance(event, Stopped) and event.redrives == head.redrives and _ends_undoing(event, head.wait)
     match event:
         case Started() | Redriven() | Sealed():
             return False
@@ -71,6 +70,12 @@ def awaits(head: Entry | None, event: Event) -> bool:  # noqa: C901 (a flat tabl
             return event.redrives == head.redrives
         case Cancelled():
             return True
+
+
+def _ends_undoing(stop: Stopped, wait: Undoing) -> bool:
+    """One that is superseded while it waits for its key will never get it."""
+    is_superseded = stop.failure is not None and stop.failure.error == SUPERSEDED
+    return not (stop.undo or stop.unless_undoing) or (wait.lacks_key and is_superseded)
 
 
 def is_in_attempt(head: Entry, turn: int) -> bool:

@@ -164,12 +164,12 @@ def _effect_of_wait(entry: Entry, strand: str) -> Effect | None:
             return SetTimer(until)
         case Joining() | Undoing() if fan_out := entry.awaited_fan_out:
             return StartFanOut(fan_out)
+        case AwaitingKey() | Undoing(lacks_key=True):
+            return ClaimKey()
         case Undoing() | AwaitingUndo():
             return ContinueUndo()
         case Parked():
             return CheckPause()
-        case AwaitingKey():
-            return ClaimKey()
         case Held():
             return IndexHold()
         case Ended(status=status) if strand != ROOT and status is not Status.ABORTED:

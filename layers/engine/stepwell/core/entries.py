@@ -174,6 +174,8 @@ class Undoing(Variant, frozen=True, tag="undoing"):
     ending: Ending | None = None
     """Set in the root."""
     looks: int = 0
+    lacks_key: bool = False
+    """It ended while it waited for its key, and needs that before it may undo anything."""
 
 
 class AwaitingUndo(Variant, frozen=True, tag="awaitingundo"):

@@ -18,6 +18,8 @@ MAX_REDRIVES = 100
 SUPERSEDED = "Stepwell.Superseded"
 """The error of an execution whose place at its key another took. It is no failure."""
 RESTARTED = "Stepwell.Restarted"
+RESTORED = "Stepwell.Restored"
+"""The error of one that was stopped in a copy of a backup. Its original may still be running."""
 
 RunId = NewType("RunId", str)
 """`EXECUTION.RUN`, which every key and message names. An execution's id comes from its name, which can be reused."""

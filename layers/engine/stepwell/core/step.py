@@ -90,7 +90,8 @@ def step(inputs: StepInputs, head: Entry | None, event: Event, now: int, *, reco
 
 def play(ctx: StepContext, event: Event) -> Step:
     by = event.by if isinstance(event, Stopped) else None
-    if ctx.head and isinstance(undoing := ctx.head.wait, Undoing) and isinstance(event, UndoStep | Joined | Stopped):
+    undoing = ctx.head.wait if ctx.head else None
+    if isinstance(undoing, Undoing) and isinstance(event, UndoStep | Joined | Admitted | Stopped):
         waiting: Wait = undo.take(ctx, undoing, event) or _go_on(ctx, _guarded(ctx, lambda: _enter(ctx)))
         by = undoing.ending.by if undoing.ending else None
     else:

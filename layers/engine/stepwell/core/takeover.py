@@ -19,7 +19,7 @@ from stepwell.language.states import TaskState
 
 # A call that ended with one of these may have been carried out all the same: its reply was lost, or of no use.
 _IN_DOUBT = re.compile(
-    r"States\.(Timeout|DataLimitExceeded|Http\.Socket|Http\.StatusCode\.504)"
+    r"States\.(Timeout|DataLimitExceeded|Http\.Socket|Http\.StatusCode\.50[24])"
     r"|States\.(Runtime|Http\.InvalidJson)|Lambda\.InvalidJson|Runtime\.MarshalError|Function\.ResponseSizeTooLarge"
     r"|Sandbox\.Timedout|Lambda\.Unknown|\w+\.SdkClientException|Service\.BadReply"
     r"|Kafka\.(Transport|Authentication|AllBrokersDown|\w*TimedOut\w*|NotEnoughReplicasAfterAppend)"

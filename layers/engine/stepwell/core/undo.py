@@ -8,17 +8,20 @@ Reading journals is I/O, so each next step comes as an event.
 from msgspec.structs import replace
 
 from stepwell.core.entries import Ended, Ending, Entry, Undoing
-from stepwell.core.events import Event, Joined, Started, Stopped, UndoStep
-from stepwell.core.execution import Status
+from stepwell.core.events import Admitted, Event, Joined, Started, Stopped, UndoStep
+from stepwell.core.execution import SUPERSEDED, Status
 from stepwell.core.states.fan_outs import cancel_children
 from stepwell.core.step_context import StepContext
 
 
 def is_due(ctx: StepContext, end: Ended, event: Event) -> bool:
-    """For the root. One that is still without its key may make no call."""
+    """For the root."""
     record = ctx.inputs.record
-    if end.status is Status.SUCCEEDED or ctx.lacks_key or (isinstance(event, Stopped) and not event.undo):
+    if end.status is Status.SUCCEEDED or (isinstance(event, Stopped) and not event.undo):
         return False
+    if ctx.lacks_key:  # Only a restart or a redrive has work behind it. One that is superseded will get no key.
+        is_superseded = end.failure is not None and end.failure.error == SUPERSEDED
+        return record.undoes and bool(record.resumes or ctx.redrive) and not (is_superseded or record.origin)
     if ctx.head is None and not (record.undoes and record.resumes):
         return False
     return record.undoes or ctx.has_undoing_children(Undoing)
@@ -30,7 +33,7 @@ def begin(ctx: StepContext, end: Ended, by: str | None) -> Undoing:
     ending = Ending(end, ctx.visit_if_any, ctx.transitions, by)
     ctx.arrive_at(ending.visit.state if ending.visit else resumes.state if resumes else "")
     ctx.note("UndoStarted", error=end.failure and end.failure.error, cause=end.failure and end.failure.cause, by=by)
-    return Undoing(ending)
+    return Undoing(ending, lacks_key=ctx.lacks_key)
 
 
 def start_strand(ctx: StepContext, event: Started) -> Undoing:
@@ -41,7 +44,7 @@ def start_strand(ctx: StepContext, event: Started) -> Undoing:
     return Undoing()
 
 
-def take(ctx: StepContext, wait: Undoing, event: UndoStep | Joined | Stopped) -> Undoing | Ended | None:
+def take(ctx: StepContext, wait: Undoing, event: UndoStep | Joined | Admitted | Stopped) -> Undoing | Ended | None:
     """None if the strand has arrived at an `Undo`, which it must now enter."""
     match event:
         case Stopped():
@@ -49,6 +52,10 @@ def take(ctx: StepContext, wait: Undoing, event: UndoStep | Joined | Stopped) ->
             cancel_children(ctx)
             ctx.note("UndoAborted", by=event.by)
             return _end(ctx, wait, is_undone=was_under_way)
+        case Admitted():
+            ctx.key_sequence = event.key_sequence
+            ctx.note("KeyAcquired", sequence=event.key_sequence)
+            return replace(wait, lacks_key=False)
         case Joined():
             has_undone, ctx.transitions = event.transitions > ctx.transitions, max(ctx.transitions, event.transitions)
             ctx.amend_visit(fan_out=None)

@@ -15,7 +15,7 @@ from stepwell.kernel.worker import Worker
 from stepwell.language.errors import StatesError
 from stepwell.language.values import Json
 from stepwell.ports import Ports
-from stepwell.ports.tasks import Throttled
+from stepwell.ports.tasks import DOUBTS, Doubt, Throttled
 
 Objection = Callable[[], Awaitable[Event | None]]
 """What to commit in place of the call, if it is no longer wanted."""
@@ -50,7 +50,8 @@ class Caller:
         call, seq, clock = job.call, job.head.seq, self.ports.clock
         if not worker.can_make(call, await self.lanes.of_call(job.record, call.service), clock.now()):
             return Deferred(seq), {}
-        began, endpoint = clock.now(), None
+        began, endpoint, doubt = clock.now(), None, Doubt()
+        DOUBTS.set([doubt])
 
         async def confirm() -> None:
             if instead := await objection():
@@ -74,13 +75,13 @@ class Caller:
             output = None if call.waits else self._pack(result, call, blobs)
         except MustWait as held:
             excused = Returned(seq, began, None, Failure.of(held.excused), endpoint) if held.excused else None
-            return Deferred(seq, place=held.place, excused=excused), {}
+            return Deferred(seq, place=held.place, excused=excused, repeated=doubt.is_raised), {}
         except _Unwanted as unwanted:
             return unwanted.instead, {}
         except Throttled:
-            return Deferred(seq, throttled=True), {}
+            return Deferred(seq, throttled=True, repeated=doubt.is_raised), {}
         except StatesError as error:
-            return Returned(seq, began, failure=Failure.of(error), endpoint=endpoint), {}
+            return Returned(seq, began, failure=Failure.of(error), endpoint=endpoint, repeated=doubt.is_raised), {}
         return Returned(seq, began, output, endpoint=endpoint), blobs
 
     def _pack(self, result: Json, call: Call, blobs: Contents) -> Payload:

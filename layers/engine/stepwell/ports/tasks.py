@@ -1,6 +1,7 @@
 """Calls to the world outside the engine."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -19,6 +20,23 @@ class Overloaded(StatesError):
     def __init__(self, error: str, cause: str | None, seconds: float) -> None:
         super().__init__(error, cause)
         self.seconds = seconds
+
+
+@dataclass
+class Doubt:
+    """Whether a request of one attempt may have taken effect, whatever the attempt's last reply says."""
+
+    is_raised: bool = False
+
+
+DOUBTS: ContextVar[Sequence[Doubt]] = ContextVar("doubts", default=())
+"""Of the attempts that the request now being made stands for."""
+
+
+def raise_doubt() -> None:
+    """For whoever sends a request again, with no reply to the first that says it was refused."""
+    for doubt in DOUBTS.get():
+        doubt.is_raised = True
 
 
 class NoticeCall(Call):

@@ -1,4 +1,4 @@
-"""Counting the running executions that have a label, in a time that does not grow with those that have ended."""
+"""Counting the live executions that have a label, in a time that does not grow with those that have ended."""
 
 from stepwell.adapters.sql.database import Database
 from stepwell.adapters.sql.schema import NOT_SUCCEEDED
@@ -6,7 +6,7 @@ from stepwell.adapters.sql.schema import NOT_SUCCEEDED
 # A subquery for each row, where a join would let the planner begin with the labels, which ended executions keep.
 _COUNT = f"""
 SELECT count(*) FROM (
-    SELECT 1 FROM executions WHERE machine = ? AND status = 'RUNNING' AND {NOT_SUCCEEDED} AND (
+    SELECT 1 FROM executions WHERE machine = ? AND status IN ('RUNNING', 'PAUSED') AND {NOT_SUCCEEDED} AND (
         SELECT 1 FROM labels WHERE labels.name = ? AND labels.value = ?
         AND labels.started = executions.started AND labels.run = executions.run
     ) IS NOT NULL LIMIT ?

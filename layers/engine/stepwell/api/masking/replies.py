@@ -7,7 +7,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stepwell.api.callers import ANYONE, caller_in
-from stepwell.api.masking.documents import credentials_in, rewritten
+from stepwell.api.masking.documents import Place, credentials_in, rewritten
 from stepwell.api.masking.sources import Known, Sources
 from stepwell.api.masking.texts import in_text, masked
 from stepwell.api.masking.tokens import mask_tokens
@@ -16,6 +16,7 @@ from stepwell.api.wire.descriptions import find
 from stepwell.api.wire.route import MEMBERS
 from stepwell.app import Engine
 from stepwell.features.access.keyring import Role
+from stepwell.features.limits.credentials import Reference, names_a_credential
 from stepwell.features.maps.map_runs import Child
 from stepwell.kernel.concurrency import each
 from stepwell.language.documents import read_document
@@ -29,6 +30,7 @@ _IDENTIFIERS = {
     *("status", "type", "next", "nextToken", "timestamp", "executionArn", "stateMachineArn", "mapRunArn"),
     *("restart_of", "restarted_as", "restarted_from"),
 }
+_REFERENCE_FIELDS = Reference.model_fields.keys()
 
 
 class Masking:
@@ -65,8 +67,10 @@ class Masking:
     async def _shown(self, scope: Scope, reply: Json) -> Json:
         if "definition" in reply:
             return reply | {"definition": _definition(reply["definition"])}
-        if scope["path"].startswith("/v1/services"):  # Its members named `secret` and `key` only refer to one.
-            return rewritten(reply, lambda text, place: masked(text, in_text(text)))
+        if scope["path"].startswith("/v1/services"):
+            return rewritten(reply, _in_policy)
+        if scope["path"].startswith("/v1/triggers"):
+            return by_name_and_form(reply)
         seen: dict[frozenset[str], Known] = {}
         if execution := await self._execution_asked_for(scope):
             return _record(reply, await self._sources.of_execution(execution, seen))
@@ -95,6 +99,12 @@ class Masking:
         is_listed = "machine" in item and "version" in item and has_data
         execution = item.get("execution") or item.get("example") or (is_listed and item["id"])
         return _record(item, await self._sources.of_execution(execution, seen)) if execution else item
+
+
+def _in_policy(text: str, place: Place) -> str:
+    """Members such as `secret` and `key` only refer to a credential, but a header's value may be one."""
+    is_header = place.name not in _REFERENCE_FIELDS and names_a_credential(place.name)
+    return masked(text, [(0, len(text))] if is_header else in_text(text))
 
 
 def _definition(definition: Json) -> Json:

@@ -1,4 +1,4 @@
-"""Refusing an operation or an export that names a machine or a state that there never was, and would match nothing."""
+"""Refusing an operation or an export that names a machine, a version or a state that there never was."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass
@@ -38,6 +38,8 @@ class NameCheck:
         if wanted.machine is not None and not await self.machines.has_existed(wanted.machine):
             known, _ = await self.search.machines_of(Filter())
             raise _unknown(f"{place}machine", "There is no machine", wanted.machine, known)
+        if wanted.machine and wanted.version is not None:
+            await self._check_version(wanted.machine, wanted.version, f"{place}version")
         states = {f"{place}state": wanted.state, f"{place}at": wanted.at}
         if not (unseen := {path: name for path, name in states.items() if name} | other_states):
             return
@@ -53,6 +55,13 @@ class NameCheck:
             path, name = next(iter(unseen.items()))
             what = f"No version of {wanted.machine or 'any machine'} has a state"
             raise _unknown(path, what, name, (state for source in sources for state in split(source)[1]))
+
+    async def _check_version(self, machine: str, number: int, path: str) -> None:
+        """Versions are numbered without gaps."""
+        newest = await anext(self.machines.every_version(machine))
+        if number > newest.version:
+            message = f"{machine} has no version {number}. Its newest is {newest.version}."
+            raise Invalid(f"{path}: {message}", [Fault(path, message)])
 
     async def _definitions_of(self, machines: list[str]) -> AsyncIterator[str]:
         """Each machine's newest first, where a state is most likely to be."""

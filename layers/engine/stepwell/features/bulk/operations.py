@@ -242,6 +242,8 @@ class Operations:
             objection = f"The strands that match the filter are at {wanted.state}, not at {order.arguments['state']}."
         elif order.action is Action.RESTART and await self._has_restarted_ancestor(record, wanted):
             objection = "An execution above it is restarted, and starts a child of its own."
+        elif order.action is Action.RESTART and await self.controls.redrives.replacement.is_replaced(record):
+            objection = "Its parent has started another in its place."
         elif order.action is Action.RESTART and await self._stands_in_for_match(record, wanted):
             objection = "It is itself the restart of an execution that the filter takes."
         if objection and not await self.controls.has_begun(record, by):

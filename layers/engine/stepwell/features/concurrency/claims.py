@@ -79,9 +79,7 @@ class Claims:
         if standing_at(await self.journals.head(record.run_id, ROOT), redrives) is not Standing.WAITING:
             return 0
         if (holder := seen.state.holder) and holder.claim.run in record.holders_of(key):
-            await self.loose_ends.note_child(record, redrives)
-            shared = replace(seen.state, holder=replace(holder, shares=holder.shares + 1, sharer=record.run_id))
-            return holder.claim.ticket if (await self.queues.swap(seen, shared))[0] else None
+            return await self._share(seen, holder, record, redrives)
         if holder and not redrive and _takes_over(record, holder):
             heir = replace(holder.claim, run=record.run_id, redrives=0, ticket=holder.claim.ticket + 1, debounce_ms=0)
             return (
@@ -97,6 +95,21 @@ class Claims:
         state = await self._with_claim(seen, claim, now)
         is_written, stands = await self.queues.swap(seen, state)
         return await self._outcome(stands.state, claim) if is_written else None
+
+    async def _share(self, seen: Snapshot, holder: Holder, child: ExecutionRecord, redrives: int) -> int | None:
+        """It runs under its parent's hold, unless its version is an old one."""
+        assert child.key is not None
+        version, highest = child.key.version, seen.state.highest
+        own = replace(holder.claim, run=child.run_id, redrives=redrives, version=version, data=data_of(child))
+        order = compare(highest.version, version) if highest else None
+        if highest and order == 1 and not redrives:
+            await self.superseding.end(own, cause_of(highest.run, "it has a newer Version"))
+            return 0
+        await self.loose_ends.note_child(child, redrives)
+        shared = replace(seen.state, holder=replace(holder, shares=holder.shares + 1, sharer=child.run_id))
+        if version and order in (None, -1):
+            shared = replace(shared, highest=own)
+        return holder.claim.ticket if (await self.queues.swap(seen, shared))[0] else None
 
     async def _outcome(self, state: KeyState, claim: Claim) -> int:
         if claim.dropped:

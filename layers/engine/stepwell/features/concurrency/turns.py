@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from stepwell.core.effects import AnnounceEnd, ClaimKey
-from stepwell.core.entries import AwaitingKey, Entry
+from stepwell.core.entries import AwaitingKey, Entry, Undoing
 from stepwell.core.events import Admitted
 from stepwell.core.execution import ROOT, ExecutionRecord, RunId, execution_of
 from stepwell.core.footprints import Footprint
@@ -181,6 +181,8 @@ class Turns:
         if isinstance(head.wait, AwaitingKey) and head.visit:
             lane = await self.lanes.for_entering(record, head.visit.state)
             await self.outbox.send([NewMessage(record, ROOT, Admitted(head.seq, sequence), lane)])
+        elif isinstance(head.wait, Undoing) and head.wait.lacks_key:
+            await self.outbox.send([NewMessage(record, ROOT, Admitted(head.seq, sequence))])
 
     async def _look_later(self, digest: str, holder: Holder, pause_ms: int) -> None:
         await self._send(AdvanceKey(digest, 0, holder.claim.ticket, holder.looks + 1), self.clock.now() + pause_ms)

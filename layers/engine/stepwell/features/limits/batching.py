@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from stepwell.core.calls import Call
-from stepwell.core.events import Limit, Released
+from stepwell.core.events import Failure, Limit, Released
+from stepwell.core.takeover import may_have_taken_effect
 from stepwell.features.limits.admission import Ticket
 from stepwell.features.limits.batch_bodies import calls_for_split, request_for, results_in
 from stepwell.features.limits.bookkeeping import best_effort
@@ -23,10 +24,18 @@ from stepwell.kernel.worker import Worker
 from stepwell.language.errors import StatesError
 from stepwell.language.resources import Http, Service
 from stepwell.language.values import Json, dumps
-from stepwell.ports.tasks import Throttled
+from stepwell.ports.tasks import DOUBTS, Throttled, raise_doubt
 
 Admit = Callable[[Ticket, Call, Callable[[Call], Awaitable[Json]]], Awaitable[Json]]
 """Takes one request through its service's limits."""
+
+
+class _AllBroken(StatesError):
+    """It counts against the breaker. It quotes no result, since each belongs to another execution."""
+
+    def __init__(self, service: str, breaches: list[StatesError | None]) -> None:
+        super().__init__(BAD_REPLY, f"Every result in a reply of {service} breaks its reply_schema.")
+        self.breaches = breaches
 
 
 class _Spoilt(Exception):
@@ -61,7 +70,7 @@ class Batcher:
         wrapping = len(dumps(request_for(batch, [replace(call, input=0)]).input)) - 2
         most = Room(most_items, batch.max_bytes - wrapping, policy.quota.allowed_burst if policy.quota else math.inf)
         size = Room(1, len(dumps(call.input)) + 1, request.cost)
-        member = Member(job, ticket, worker, asyncio.get_running_loop().create_future())
+        member = Member(job, ticket, worker, asyncio.get_running_loop().create_future(), DOUBTS.get())
         wait_seconds = min(batch.max_wait_ms / 1000, request.spare_seconds / 2)
         result = await self._gatherer.join(kind, member, size, most, wait_seconds)
         check_code(policy.error_code, result)
@@ -78,22 +87,25 @@ class Batcher:
             await ticket.line_up(is_ahead=True)
             outcomes = await self._admit(ticket, members[0].job.call, lambda call: self._request(members, ticket, call))
         except _Spoilt as spoilt:
+            if may_have_taken_effect(Failure.of(spoilt.error)):
+                raise_doubt()
             middle = len(members) // 2
             await self._send(members[:middle], spoilt.error)
             await self._send(members[middle:], spoilt.error)
+            return
         except MustWait as held:
             excused = held.excused or spoilt_by
-            for member in members:
-                member.fail(MustWait(member.ticket.place(held.place.limit, excused, ticket.is_trial), excused))
+            places = (member.ticket.place(held.place.limit, excused, ticket.is_trial) for member in members)
+            outcomes = [MustWait(place, excused) for place in places]
+        except _AllBroken as broken:
+            outcomes = broken.breaches
         except (StatesError, Throttled) as error:
-            for member in members:
-                member.fail(error)
-        else:
-            for member, outcome in zip(members, outcomes, strict=True):
-                if isinstance(outcome, StatesError):
-                    member.fail(outcome)
-                elif not member.outcome.done():
-                    member.outcome.set_result(outcome)
+            outcomes = [error] * len(members)
+        for member, outcome in zip(members, outcomes, strict=True):
+            if isinstance(outcome, Exception):
+                member.fail(outcome)
+            elif not member.outcome.done():
+                member.outcome.set_result(outcome)
 
     async def _request(self, members: list[Member], ticket: Ticket, admitted: Call) -> list[Json | StatesError]:
         """It takes out of `members` those that were stopped while it waited for a limit."""
@@ -109,6 +121,7 @@ class Batcher:
         for job in (member.job for member in members):
             assert job.note_sent is not None
             job.note_sent(request)
+        DOUBTS.set([doubt for member in members for doubt in member.doubts])
         self._observer.counted("batches")
         self._observer.counted("batched_calls", len(members))
         try:
@@ -125,8 +138,8 @@ class Batcher:
                 n for n in (used_in(quota, [reply]), used_in(quota, results), ticket.used) if n is not None
             )
         breaches = [breach_in(policy, handle.name, result) for result in results]
-        if breaches[0] and all(breaches):
-            raise breaches[0]
+        if all(breaches):
+            raise _AllBroken(handle.name, breaches)
         return [breach or result for breach, result in zip(breaches, results, strict=True)]
 
 

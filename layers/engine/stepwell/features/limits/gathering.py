@@ -4,7 +4,7 @@ Nothing is stored. Each call's message stays unacknowledged while it waits here,
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from stepwell.features.limits.admission import Ticket
 from stepwell.kernel.jobs import Job
 from stepwell.kernel.worker import Worker
 from stepwell.language.values import Json
+from stepwell.ports.tasks import Doubt
 
 
 class Member(NamedTuple):
@@ -20,6 +21,7 @@ class Member(NamedTuple):
     """It says where the call would wait. The batch's requests have tickets of their own."""
     worker: Worker
     outcome: asyncio.Future[Json]
+    doubts: Sequence[Doubt]
 
     def fail(self, error: BaseException) -> None:
         if not self.outcome.done():

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from stepwell.core.effects import AnnounceEnd
 from stepwell.core.entries import Ended, Entry
-from stepwell.core.execution import ROOT, ExecutionRecord, Status
+from stepwell.core.events import Stopped
+from stepwell.core.execution import RESTORED, ROOT, ExecutionRecord, Status
 from stepwell.core.formats import Record, Variant, encode
 from stepwell.features.notices import layout
 from stepwell.kernel.hooks import Committed
@@ -42,6 +43,8 @@ class Notices:
         """A redrive sends a spare, since the owner of the end that it moves past may have died before sending any."""
         record, _, last, is_spare, _ = committed
         if not (self.observer.publishes_ends and record.version):  # Version 0 is a draft that is being tried out.
+            return
+        if isinstance(last.event, Stopped) and last.event.failure and last.event.failure.error == RESTORED:
             return
         if is_spare and not last.definition and record.seq >= last.seq:
             return  # Format 1 noted no publication, but sent its notice as soon as the record showed the end.

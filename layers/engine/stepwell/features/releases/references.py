@@ -27,7 +27,8 @@ def references_in(definition: Json) -> Iterator[Reference]:
     for graph in all_graphs(definition, express=False):
         for place, state in graph.objects():
             if state.get("Type") == "Task":
-                yield from (found for found in _of_task(place, state) if "${" not in found.target)
+                undo = _of_task((*place, "Undo"), state["Undo"]) if "Undo" in state else ()
+                yield from (found for found in (*_of_task(place, state), *undo) if "${" not in found.target)
 
 
 def _of_task(place: Place, task: dict[str, Json]) -> Iterator[Reference]:

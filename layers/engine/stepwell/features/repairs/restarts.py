@@ -4,6 +4,7 @@ A mark on the old execution names the new one before that starts. Whoever finds 
 which is safe to repeat. So neither a crash nor a race starts two, or none.
 """
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -49,6 +50,8 @@ class Restarts:
     store: Store
     executions: Executions
     resuming: Resuming
+    check_key: Callable[[ExecutionRecord, bool], Awaitable[None]]
+    """Refuses a repair of an execution whose key has a newer start."""
 
     async def check(self, old: ExecutionRecord, wanted: Restart, by: Actor, *, once: bool) -> None:
         """Raises what `restart` would, and changes nothing."""
@@ -124,6 +127,14 @@ class Restarts:
     async def check_redrive(self, record: ExecutionRecord, is_dry_run: bool) -> None:
         if record.undoes and record.status.ended and (heir := await self._heir_of(record)):
             raise Conflict(f"The execution cannot be redriven: {execution_of(heir)} has taken over its work.")
+        above = record if record.status.ended else None
+        while above:
+            if restart := await self.restarted_as(above):
+                who = "It" if above is record else f"{above.id}, above it,"
+                advice = 'Give "force": true, or --force, to redrive it all the same.'
+                raise Conflict(f"{who} has been restarted as {restart}, so its work could be done twice. {advice}")
+            origin = above.origin
+            above = await self.executions.records.get(origin.run_id) if origin and origin.form else None
 
     async def _plan(self, old: ExecutionRecord, wanted: Restart, by: Actor) -> tuple[Version, Start]:
         qualifier = old.alias if wanted.version is None else str(wanted.version)
@@ -135,6 +146,10 @@ class Restarts:
         start = Start(
             await self.executions.input(old), None, old.labels, restart_of=old.run_id, is_forced=by.is_forcing
         )
+        if old.key and old.status.ended and version.definition != old.definition and not by.is_forcing:
+            key = (await self.executions.propose(version, start))[0].key
+            if key is None or key.digest != old.key.digest:  # The new one's own claim would not see the old key.
+                await self.check_key(old, True)
         return version, start._replace(resumes=resumes, blobs=blobs, priority=old.priority)
 
     async def _first_restart(self, record: ExecutionRecord) -> str | None:

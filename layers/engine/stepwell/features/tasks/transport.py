@@ -21,6 +21,7 @@ from stepwell.features.tasks.guard import Guard
 from stepwell.features.tasks.proxies import Proxies
 from stepwell.features.tasks.urls import as_written
 from stepwell.keep_alive import keep_alive
+from stepwell.ports.tasks import raise_doubt
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_HEADERS = 500
@@ -72,6 +73,7 @@ class Transport:
         try:
             return await self._exchange(request, target, rules, is_pooled)
         except _WasClosed:  # The server may have closed its other idle connections too.
+            raise_doubt()
             return await self._exchange(request, target, rules, is_pooled=False)
 
     async def close(self) -> None:

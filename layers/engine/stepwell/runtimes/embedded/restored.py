@@ -5,13 +5,13 @@ from contextlib import suppress
 from stepwell.adapters.sql.database import Database
 from stepwell.adapters.sql.schema import NOT_SUCCEEDED
 from stepwell.app import Engine
+from stepwell.core.execution import RESTORED
 from stepwell.kernel.concurrency import each
 from stepwell.kernel.errors import Conflict, NotFound
 from stepwell.kernel.records.requests import Actor
 from stepwell.ports.store import Key
 
 STOP_MARK = Key("folder", "stop-running")
-ERROR = "Stepwell.Restored"
 
 _CAUSE = "It was running when the backup was made, and the backup was restored with --stop-running."
 _RUNNING = f"SELECT id FROM executions WHERE status IN ('RUNNING', 'PAUSED') AND {NOT_SUCCEEDED} LIMIT ?"
@@ -30,7 +30,7 @@ async def stop_restored(engine: Engine, database: Database) -> None:
 
     async def stop(execution: str) -> None:
         with suppress(Conflict, NotFound):  # Its journal had ended, and now its record has too.
-            await engine.controls.stop(execution, ERROR, _CAUSE, undo=False, by=Actor("restore"))
+            await engine.controls.stop(execution, RESTORED, _CAUSE, undo=False, by=Actor("restore"))
 
     for alert in await engine.alerts.recent():  # They cannot be paused, and would post to the real receivers.
         await engine.alerts.delete(alert.name)
