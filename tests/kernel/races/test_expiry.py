@@ -12,7 +12,7 @@ from stepwell.kernel.worker import Worker
 from tests.kernel.races.stage import DAY, Stage, crashing_at
 from tests.simulation.faults import Crash
 from tests.simulation.virtual_time import run_virtually
-from tests.support.asl import chain, parallel, task, wait
+from tests.support.asl import chain, each, fail, parallel, passing, task, wait
 
 
 def test_expiry_finds_all_that_a_start_left_whichever_write_was_refused():
@@ -199,3 +199,23 @@ def test_the_cancels_of_branches_are_erased_though_the_ttl_took_the_entry_that_b
         assert await stage.expire(days=30) == []
 
     run_virtually(play())
+
+
+def test_expiry_finds_all_that_a_lift_kept_before_it_died_for_good():
+    async def play(count):
+        stage, items = Stage(has_ttl=True), each(chain(Item=passing()), MaxConcurrency=1)
+        execution = await stage.start(chain(items, fail()) | {"TimeoutSeconds": 60}, [1, 2, 3])
+        await stage.deliver_all_but_timers()
+        stage.queued.clear()
+        await stage.engine.retention.lifter.begin((await stage.engine.executions.get(execution)).run_id)
+        await asyncio.sleep(3600)
+        await stage.engine.timers.sweep()
+        with suppress(Crash):
+            await stage.deliver(stage.take("liftttl"), stage.process(crashing_at(count)))
+            return False
+        await asyncio.sleep(5 * DAY)
+        await stage.apply_ttl()
+        assert [name for name in await stage.expire() if name.startswith("j#")] == []
+        return True
+
+    assert len(list(itertools.takewhile(lambda count: run_virtually(play(count)), itertools.count()))) > 10

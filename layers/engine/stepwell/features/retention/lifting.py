@@ -78,11 +78,11 @@ class Lifter:
         if isinstance(part, OfStrand):
             return await self._lift_strand(run_id, part) or []
         fan_out = part.fan_out
+        if part.next == 0 and fan_out.limit:  # First, since erasure learns from these how many children to look for.
+            await self._lift([keys.slots(run_id, fan_out.id, pool) for pool in range(pools_of(fan_out))])
         indexes = range(part.next, min(part.next + WIDTH, fan_out.count))
         found = await each(lambda index: self._lift_strand(run_id, OfStrand(child_strand(fan_out.id, index))), indexes)
         await self._lift([key for index in indexes for key in nodes_beginning_at(run_id, fan_out, index)])
-        if part.next == 0 and fan_out.limit:
-            await self._lift([keys.slots(run_id, fan_out.id, pool) for pool in range(pools_of(fan_out))])
         started = [index for index, left in zip(indexes, found, strict=True) if left is not None]
         last_found = max(started, default=part.last_found)
         is_over = indexes.stop >= min(fan_out.count, last_found + longest_gap(fan_out))
