@@ -52,6 +52,8 @@ async def play(random):
     if not world.is_faultless and random.random() < 0.3:
         world.dice.skews = (0, 0, 20_000, -20_000)
     engine, onlooker = world.observer(), Onlooker(world)
+    reports = Counter()
+    world.store.watchers.append(lambda key, body: reports.update([key] if "#inbox#" in key.partition else []))
     for name, definition in _MACHINES.items():
         await engine.machines.put(name, definition)
     alert = {"events": ["failed", "held"], "url": "https://hook.test/", "group_seconds": random.choice([1, 60])}
@@ -70,7 +72,10 @@ async def play(random):
     told = Counter()
     for body in outside.taken.values():
         told[body["event"], body["state"]] += body["count"]
-    assert told == _happened(onlooker), f"{dict(told)} was told of {dict(_happened(onlooker))}"
+    # A write whose reply was lost is sent again, and may put back a report that has been counted meanwhile.
+    happened, resent = _happened(onlooker), reports.total() - len(reports)
+    is_right = not happened - told and (told - happened).total() <= resent
+    assert is_right, f"{dict(told)} was told of {dict(happened)}"
     await engine.alerts.delete("ops")
     await world.settle()
     assert not _rows(world, ""), f"a deleted alert left {_rows(world, '')}"

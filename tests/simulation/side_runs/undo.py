@@ -134,6 +134,8 @@ class _Desk(Onlooker):
                 case "restart":
                     was_done = await self.do("restart", record.id, Restart(self._random.choice(self._states)))
                     self.tally["restarted from a state"] += bool(was_done)
+                    if was_done and self._random.random() < 0.3:  # Perhaps before it has the key.
+                        await self.do("stop", was_done.id)
                 case action:
                     await self.do(action, record.id)
 
@@ -169,6 +171,7 @@ class _Desk(Onlooker):
                 is_excused = call.was_stalled or made[call.key] > 1 or by_name[name].error == RESTARTED
                 assert is_excused or all(undo.began >= call.ended for undo in undos), f"{what} was undone too early"
         self._check_order(stock, by_name)
+        self.tally["undoing without a key"] += sum(getattr(entry.wait, "lacks_key", 0) for *_, entry in self.entries)
         for record in self.latest.values():
             ending = await Ending.read(self.world.observer(), record)
             assert all(event["type"] != "DetailsUnavailable" for event in ending.history), "a step does not replay"
@@ -203,7 +206,8 @@ class _Desk(Onlooker):
         for call in stock.released:
             first.setdefault((call.execution, call.what[0]), call.began)
             if call.took_effect:
-                last.setdefault((call.execution, call.what[0]), call.ended)
+                work = call.execution, call.what[0]  # Of twin deliveries, the later may return first.
+                last[work] = min(call.ended, last.get(work, inf))
         for (name, state), began in first.items():
             if state == "A" and (name, "B") in last:
                 assert last[name, "B"] <= began, "the older task was undone first"
