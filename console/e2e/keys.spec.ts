@@ -55,8 +55,8 @@ test("a batch and a Map say how many succeeded, and a bulk action forces only if
   await expect(page.getByRole("row")).toHaveCount(2);
   await expect(page.getByText("2 of 3 succeeded")).toBeVisible();
   await button(page, "Act on all…").click();
-  await expect(page.getByLabel("Also those whose key")).not.toBeChecked();
-  await page.getByLabel("Also those whose key").check();
+  await expect(page.getByLabel("whose key has a newer start")).not.toBeChecked();
+  await page.getByLabel("whose key has a newer start").check();
   await button(page, "Redrive: 1 execution").click();
   await expect(page.getByRole("table", { name: "Each execution" }).getByText("Done")).toBeVisible();
 });
