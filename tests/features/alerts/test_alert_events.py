@@ -192,3 +192,24 @@ async def test_receipts_expire(local, receiver):
 async def test_with_no_alert_nothing_is_written(local):
     await local.start(chain(fail()))
     assert (await local.settle(), await rows_of_alerts(local)) == (None, [])
+
+
+async def test_a_review_that_a_pause_held_back_is_overdue_in_its_own_time(local, receiver):
+    await receiver.put("review_overdue", after_seconds=600)
+    paused, _ = await start_many(local, chain(wait(10), Check=task("review://brand")), [{}, {}])
+    await local.engine.controls.pause(paused)
+    for minute in range(40):
+        if minute == 20:
+            await local.engine.controls.resume(paused)
+        await local.advance(60)
+    assert receiver.told("count") == [(1,), (1,)]
+
+
+async def test_a_redrive_does_not_tell_of_a_failure_that_is_older_than_the_alert(local, receiver):
+    failed = await local.run(chain(task("fail")))
+    await local.advance(3600)
+    await receiver.put("failed")
+    local.functions.add(fail=lambda event: "mended")
+    await local.engine.controls.redrive(failed.id)
+    await local.advance(120)
+    assert ((await local.result(failed.id)).status, receiver.taken) == ("SUCCEEDED", [])

@@ -264,11 +264,35 @@ async def test_a_child_that_outlives_its_parent_keeps_their_key_and_nothing_poll
     assert shop.ran == ["a", "b"]
 
 
-@pytest.mark.parametrize("order", [("child", "m"), ("m", "child")])
-async def test_a_version_does_not_go_backwards_through_a_child_that_shares_its_parents_key(shop, order):
+@pytest.mark.parametrize("revision", [3, 5])
+@pytest.mark.parametrize("order", [("child", "m"), ("m", "child"), ("m", "m")])
+async def test_a_version_runs_once_and_in_order_through_a_child_that_shares_its_parents_key(shop, order, revision):
     await shop.publish(chain(Work=task()), machine="child", Group="m", **{"Version.$": "$.revision"})
     await shop.publish(chain(task("machine://child")))
     await shop.start("newer", machine=order[0], revision=5)
-    await shop.start("older", machine=order[1], revision=3)
+    await shop.start("older", machine=order[1], revision=revision)
     await shop.local.advance(60)
     assert shop.ran == ["newer"]
+
+
+async def test_a_childs_version_does_not_outrank_the_later_starts_of_a_parent_that_has_one(shop):
+    by_time = {"Version.$": "$$.Execution.StartTime"}
+    await shop.publish(chain(Work=task()), machine="child", Group="m", **by_time)
+    await shop.publish(chain(wait(10), task("machine://child")), **by_time)
+    for name in ("first", "second"):
+        await shop.start(name)
+        await shop.local.advance(2)
+    await shop.local.advance(60)
+    assert shop.ran == ["first", "second"]
+
+
+@pytest.mark.parametrize(("action", "parent"), [("restart", {"Concurrency": {"Key.$": "$.sku"}}), ("redrive", {})])
+async def test_force_reaches_a_keyed_child(shop, action, parent):
+    await shop.publish(machine="child", Group="m", **{"Version.$": "$.revision"})
+    await shop.local.engine.machines.put("m", chain(task("machine://child")) | parent)
+    for revision, name in enumerate(("old", "new")):
+        await shop.start(name, revision=revision)
+        await shop.end(name, **({"error": "Broken"} if name == "old" else {}))
+        await shop.local.advance(60)
+    assert (await shop.do(action, "old", force=True)).is_success
+    assert shop.ran == ["old", "new", "old"]

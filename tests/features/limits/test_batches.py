@@ -155,3 +155,15 @@ async def test_an_item_is_undone_if_its_batch_may_have_taken_effect_before_a_spl
     await fleet.start(2, Undo={"Resource": "lambda://release"})
     assert await fleet.ends() == {"States.Http.StatusCode.409": 2}
     assert len(fleet.service.calls) == 3 + undone
+
+
+@pytest.mark.fleets("one")
+async def test_an_item_that_is_stopped_while_its_batch_fails_is_undone(fleet):
+    await fleet.set_policy(batch={})
+    fleet.service.seconds = lambda call: 5
+    fleet.service.answer = lambda call: refusing(0)(call) if call.service else None
+    await fleet.start(2, Undo={"Resource": "lambda://release"})
+    await asyncio.sleep(2)
+    await fleet.stop(fleet.executions[0])
+    await fleet.ends()
+    assert (await fleet.observer().executions.get(fleet.executions[0])).is_undone

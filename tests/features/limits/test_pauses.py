@@ -58,3 +58,12 @@ async def test_a_pause_holds_the_retries_of_calls_that_were_under_way(fleet):
     fleet.service.answer = lambda call: call.input
     await fleet.admin.set_paused("s", False)
     assert (await fleet.ends(), len(fleet.service.calls)) == ({"SUCCEEDED": 3}, 6)
+
+
+async def test_calls_that_are_stopped_during_a_pause_leave_the_backlog(fleet):
+    await fleet.set_policy(paused=True)
+    await fleet.start(3)
+    await asyncio.sleep(5)
+    await fleet.stop(fleet.executions[0])
+    await asyncio.sleep(130)
+    assert (await fleet.state()).backlog.calls == 2

@@ -228,3 +228,10 @@ async def test_a_paused_execution_keeps_its_review_and_the_answer(desk, local):
     assert (await desk.listed(), local.functions.calls) == ([], [])
     await _control("resume")(desk, execution, local)
     assert (await local.result(execution)).output == "fine"
+
+
+async def test_a_review_that_misses_its_deadline_has_timed_out(local, api):
+    await local.start(chain(task("review://q", DeadlineSeconds=10)))
+    [review] = (await api.get("/v1/reviews")).json()["items"]
+    await local.advance(20)
+    assert (await api.get(f"/v1/reviews/{review['id']}/outcome")).json()["how"] == "timed_out"

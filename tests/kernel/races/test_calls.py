@@ -14,7 +14,7 @@ from stepwell.language.errors import StatesError
 from tests.kernel.races.stage import NO_CALLS, Stage
 from tests.simulation.fleet import SettableClock
 from tests.simulation.virtual_time import run_virtually
-from tests.support.asl import ask, chain, each, fail, task, wait
+from tests.support.asl import ask, catch, chain, each, fail, parallel, task, wait
 
 
 def test_a_call_that_is_released_twice_from_its_wait_queue_is_made_once_under_checkpoint_wait():
@@ -157,5 +157,20 @@ def test_a_task_is_undone_if_its_call_was_refused_and_that_of_a_twin_was_not(com
         await stage.drain()
         assert await stage.status(execution) is Status.FAILED
         assert stage.calls == ["Reserve", "Reserve", "Reserve.Undo"]
+
+    run_virtually(play())
+
+
+def test_an_activity_is_not_handed_out_once_its_parallel_has_failed_though_its_cancel_is_late():
+    async def play():
+        stage = Stage()
+        await stage.engine.activities.create("pack")
+        pack = task("arn:aws:states:us-east-1:000000000000:activity:pack")
+        branches = chain(Pack=pack), chain(Pause=wait(5), Fail=fail())
+        await stage.start(chain(parallel(*branches, Catch=catch(to="After")), After=ask()))
+        while stage.queued:
+            if '"cancelled"' not in (message := stage.queued.pop(0)).body:
+                await stage.deliver(message)
+        assert await stage.engine.activities.take("pack", "worker", 0) is None
 
     run_virtually(play())

@@ -49,6 +49,7 @@ from stepwell.core.handover import Handover
 from stepwell.core.moves import Move
 from stepwell.core.payloads import Contents
 from stepwell.core.recovery import fail, recover
+from stepwell.core.reviews import review_in
 from stepwell.core.states import fan_outs, instant, parallel, task, wait
 from stepwell.core.states import map as map_state
 from stepwell.core.step_context import Note, StepContext
@@ -159,6 +160,8 @@ def _take(ctx: StepContext, event: Event) -> Move:  # noqa: C901 (a flat table)
 def _unpark(ctx: StepContext, parked: Parked, event: Woken) -> Move:
     if event.paused:
         return Parked(parked.entering)
+    if parked.entering and ctx.head and ctx.head.definition and review_in(ctx.state):  # Format 1 must replay as it was.
+        ctx.amend_visit(entered=ctx.now)  # A review is dated by this, and did not exist during the pause.
     return _enter(ctx) if parked.entering else _call_again(ctx)
 
 

@@ -21,7 +21,7 @@ def is_due(ctx: StepContext, end: Ended, event: Event) -> bool:
         return False
     if ctx.lacks_key:  # Only a restart or a redrive has work behind it. One that is superseded will get no key.
         is_superseded = end.failure is not None and end.failure.error == SUPERSEDED
-        return record.undoes and bool(record.resumes or ctx.redrive) and not (is_superseded or record.origin)
+        return record.undoes and bool(record.resumes or ctx.redrive) and not is_superseded
     if ctx.head is None and not (record.undoes and record.resumes):
         return False
     return record.undoes or ctx.has_undoing_children(Undoing)

@@ -77,7 +77,8 @@ class Caller:
             excused = Returned(seq, began, None, Failure.of(held.excused), endpoint) if held.excused else None
             return Deferred(seq, place=held.place, excused=excused, repeated=doubt.is_raised), {}
         except _Unwanted as unwanted:
-            return unwanted.instead, {}
+            # A cancel has no place for the doubt, and is met again before the next try.
+            return Deferred(seq, repeated=True) if doubt.is_raised else unwanted.instead, {}
         except Throttled:
             return Deferred(seq, throttled=True, repeated=doubt.is_raised), {}
         except StatesError as error:

@@ -132,7 +132,8 @@ class Runner:
         # After a crash, only a result shows that the dead worker's call is over too.
         is_over = isinstance(event, Returned) or not delivery.is_repeat
         if delivery.record.must_settle and is_over and cuts_short(head, commit.entry.event):
-            was_made = isinstance(event, Returned) or (isinstance(event, Deferred) and event.excused is not None)
+            was_tried = isinstance(event, Deferred) and (event.repeated or event.excused is not None)
+            was_made = was_tried or isinstance(event, Returned)
             await self.commits.loose_ends.note_return(run_id, delivery.strand, head.seq, was_made=was_made)
         return commit
 

@@ -84,6 +84,8 @@ async def _redrive_status(engine: Engine, found: ExecutionRecord | Child) -> Mem
         reason = f"Execution has been redriven {MAX_REDRIVES} times"
     elif obstacle := await engine.controls.redrives.obstacle(found):
         reason = obstacle
+    elif await engine.controls.restarts.restarted_as(found):
+        reason = "The execution has been restarted"
     else:
         return {"redriveStatus": "REDRIVABLE"}
     return {"redriveStatus": "NOT_REDRIVABLE", "redriveStatusReason": reason}

@@ -59,7 +59,7 @@ class Processor:
                 await self._take_turn(registered, row, sighting, message.id)
 
     async def _take_turn(self, registered: Registered, row: ProgressRow, sighting: Sighting, message: str) -> None:
-        (name, id, alert), clock = registered, self.ports.clock
+        (name, id, alert, _), clock = registered, self.ports.clock
         lease = Lease(message, self.ports.entropy.token(6))
         await row.change(lease=lease, seen=sighting.seen, groups=added(row.value.groups, sighting.news, clock.now()))
         has_more = await self._count(id, row) or sighting.has_more

@@ -26,12 +26,14 @@ _CLEAN_UP_MS = 60_000
 class _Stored(Record, frozen=True):
     document: Json
     id: str
+    made: int = 0
 
 
 class Registered(NamedTuple):
     name: str
     id: str
     alert: Alert
+    made: int
 
 
 def check_alert_name(name: str) -> None:
@@ -57,7 +59,8 @@ class Alerts:
 
         def change(old: _Stored | None) -> _Stored:
             _check_condition(name, _registered(name, old).alert if old else None, based_on)
-            return _Stored(alert.document, old.id if old else self._entropy.token(12))
+            new = old or _Stored(None, self._entropy.token(12), self._clock.now())
+            return _Stored(alert.document, new.id, new.made)
 
         stored = await update(self._store, layout.alert(name), _Stored, change)
         assert stored is not None
@@ -69,7 +72,7 @@ class Alerts:
         """What it has not sent yet is dropped."""
         await self.get(name)
         while body := await self._store.get(key := layout.alert(name)):
-            _, id, alert = _registered(name, decode(body, _Stored))
+            _, id, alert, _ = _registered(name, decode(body, _Stored))
             _check_condition(name, alert, based_on)
             await self._outbox.send([for_lane(ProcessAlert(name, id), self._clock.now() + _CLEAN_UP_MS)])
             await self._store.delete_if(key, body)
@@ -100,7 +103,7 @@ class Alerts:
 
     async def sweep(self, deadline: int | None = None) -> int:
         """Has each alert look at breakers, backlogs and reviews. That also makes up for a message that was lost."""
-        messages = [for_lane(ProcessAlert(name, id, looks=True)) for name, id, _ in await self.recent()]
+        messages = [for_lane(ProcessAlert(name, id, looks=True)) for name, id, *_ in await self.recent()]
         return len(await self._outbox.send(messages))
 
     async def _forget(self) -> None:
@@ -109,7 +112,7 @@ class Alerts:
 
 
 def _registered(name: str, stored: _Stored) -> Registered:
-    return Registered(name, stored.id, Alert.restored(stored.document))
+    return Registered(name, stored.id, Alert.restored(stored.document), stored.made)
 
 
 def _check_condition(name: str, old: Alert | None, based_on: Condition) -> None:

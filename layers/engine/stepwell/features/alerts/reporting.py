@@ -17,6 +17,7 @@ from stepwell.ports.clock import Clock
 
 # A letter keeps its id when it is replayed, and is news again if it dies in a later stretch of this length.
 _LETTER_MS = 600_000
+_SKEW_MS = 60_000
 
 
 class Reporter:
@@ -52,8 +53,10 @@ class Reporter:
             await self._report(Occurrence(id, entry.at, reason, Example(record.id, f"executions/{record.id}")))
 
     async def _report(self, occurrence: Occurrence) -> None:
-        for name, id, alert in await self._alerts.recent():
-            if not alert.covers(occurrence.reason.event, occurrence.reason.machine):
+        for name, id, alert, made in await self._alerts.recent():
+            # A redrive reports the failure that it moves past, which may be older than the alert.
+            is_old = occurrence.reason.event == "failed" and occurrence.at < made - _SKEW_MS
+            if is_old or not alert.covers(occurrence.reason.event, occurrence.reason.machine):
                 continue
             await self._inbox.add(id, occurrence)
             # One message serves all that this process reports before it is due.

@@ -27,7 +27,7 @@ class Sender:
 
     async def send(self, registered: Registered, group: Group) -> str | None:
         """Returns what went wrong, if anything did."""
-        name, _, alert = registered
+        name, _, alert, _ = registered
         if self.webhooks is None:
             return "This engine calls no webhooks."
         body, document = body_of(alert.format, name, group, self.settings.callback_base), alert.document
@@ -69,7 +69,7 @@ class Trials:
     async def make(self, message: Message[TryAlert]) -> None:
         if (registered := await self.alerts.find(message.body.name, message.body.alert)) is None:
             return
-        name, id, alert = registered
+        name, id, alert, _ = registered
         now = self.ports.clock.now()
         error = await self.sender.send(registered, Group(Reason("test", alert.machine), now, id=message.id))
         await self.ports.store.put(layout.test(id), encode(Trial(message.id, now, error)))

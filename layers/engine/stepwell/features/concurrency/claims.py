@@ -97,17 +97,21 @@ class Claims:
         return await self._outcome(stands.state, claim) if is_written else None
 
     async def _share(self, seen: Snapshot, holder: Holder, child: ExecutionRecord, redrives: int) -> int | None:
-        """It runs under its parent's hold, unless its version is an old one."""
+        """It runs under its parent's hold. Its own version counts only if the holder has none to speak for both."""
         assert child.key is not None
-        version, highest = child.key.version, seen.state.highest
-        own = replace(holder.claim, run=child.run_id, redrives=redrives, version=version, data=data_of(child))
+        held, highest = holder.claim, seen.state.highest
+        version = None if held.version or held.is_stale else child.key.version
+        own = replace(held, run=child.run_id, redrives=redrives, version=version, data=data_of(child), is_shared=True)
         order = compare(highest.version, version) if highest else None
-        if highest and order == 1 and not redrives:
-            await self.superseding.end(own, cause_of(highest.run, "it has a newer Version"))
-            return 0
+        is_repair = held.redrives or held.data_rank is not None
+        if highest and not redrives and highest.run != child.run_id:
+            is_repeat = order == 0 and highest.ticket != held.ticket and not is_repair
+            if order == 1 or (is_repeat and not await self._has_failed(seen.state, highest)):
+                await self.superseding.end(own, _cause_by_version(highest, order))
+                return 0
         await self.loose_ends.note_child(child, redrives)
         shared = replace(seen.state, holder=replace(holder, shares=holder.shares + 1, sharer=child.run_id))
-        if version and order in (None, -1):
+        if version and order != 1:
             shared = replace(shared, highest=own)
         return holder.claim.ticket if (await self.queues.swap(seen, shared))[0] else None
 
@@ -138,8 +142,7 @@ class Claims:
         for rival in await self._rivals(seen) if key.version else ():
             order = compare(rival.version, key.version)
             if order == 1 or (order == 0 and not await self._has_failed(state, rival)):
-                why = "it has a newer Version" if order else "it has the same Version"
-                return replace(claim, dropped=cause_of(rival.run, why))
+                return replace(claim, dropped=_cause_by_version(rival, order))
         if key.when_busy == "skip" and (taker := await self._taker(seen)):
             return replace(claim, dropped=cause_of(taker.run, "it had the key, and WhenBusy is skip"))
         return claim
@@ -191,7 +194,8 @@ class Claims:
         return [*rivals, *filter(None, (seen.state.highest, seen.state.newest))]
 
     async def _has_failed(self, state: KeyState, rival: Claim) -> bool:
-        if rival.ticket > state.served or (state.holder and state.holder.claim.ticket == rival.ticket):
+        is_holding = state.holder and state.holder.claim.ticket == rival.ticket
+        if rival.is_shared or is_holding or rival.ticket > state.served:
             return await self.queues.standing(rival.run, rival.redrives) is Standing.FAILED
         return not rival.succeeded
 
@@ -201,6 +205,10 @@ class Claims:
         if holder and not (await self.queues.standing(holder.claim.run, holder.claim.redrives)).is_over:
             return holder.claim
         return await anext(self.queues.waiters_from_last(seen), None)
+
+
+def _cause_by_version(rival: Claim, order: int | None) -> str:
+    return cause_of(rival.run, "it has a newer Version" if order else "it has the same Version")
 
 
 def _takes_over(record: ExecutionRecord, holder: Holder | None) -> bool:

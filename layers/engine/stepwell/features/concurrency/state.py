@@ -38,6 +38,8 @@ class Claim(Record, frozen=True):
     """A digest of its input, if it has a version. It tells a correction from a repeat."""
     data_rank: int | None = None
     """Of a restart: its original's rank. Its own repair goes by that, since its data is no newer."""
+    is_shared: bool = False
+    """Of a child under its parent's hold, which is noted only for its version."""
 
     def is_of(self, run_id: RunId, redrives: int) -> bool:
         return (self.run, self.redrives) == (run_id, redrives)

@@ -38,6 +38,7 @@ _PAUSED_TURN_MS = 60_000
 _MAX_RELEASED_HERE = 320
 _MAX_PER_MESSAGE = 500
 _HURRIED_TURN_MS = 200
+_TIDIED_A_TURN = 50
 
 
 class _Room(NamedTuple):
@@ -122,6 +123,8 @@ class BacklogScheduler:
         # First, so that a crash below costs only this turn.
         pause_ms = _PAUSED_TURN_MS if policy.paused else _HURRIED_TURN_MS if hurried else TURN_MS
         await self._send_turn(handle, turn + 1, now + pause_ms, max(hurried - 1, 0))
+        if policy.paused:  # Nothing else would take out the calls that were stopped.
+            await self.wait_queues.ready(await self.wait_queues.front(handle.name, _TIDIED_A_TURN, shards), policy.lane)
         if health.is_probe_due(policy, now):
             await self.outbox.send([NewMessage(Address(), "", CheckHealth(handle.name), policy.lane or DEFAULT_LANE)])
         await self._release_backlog(handle, policy, health, turn, shards, is_urgent=hurried > 0)

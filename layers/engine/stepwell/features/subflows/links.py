@@ -141,7 +141,10 @@ class Subflows:
         await self.outbox.send([NewMessage(parent, origin.strand, event)])
 
     async def redrive_of(self, child: ExecutionRecord, last: Entry) -> Redriven:
-        return Redriven(last.seq, None if last.visit else await self.definitions.start_of(child), by_parent=True)
+        parent = await self.records.get(child.origin.run_id) if child.origin else None
+        start = None if last.visit else await self.definitions.start_of(child)
+        is_forced = bool(parent and parent.redrive and parent.redrive.forced)
+        return Redriven(last.seq, start, by_parent=True, forced=is_forced)
 
     async def _change_link(
         self, run_id: RunId, attempt: AttemptRef, change: Callable[[ChildLink], ChildLink]

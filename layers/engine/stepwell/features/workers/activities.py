@@ -19,6 +19,7 @@ from stepwell.kernel.commits import Commits
 from stepwell.kernel.concurrency import each
 from stepwell.kernel.copies import Copies
 from stepwell.kernel.errors import NotFound
+from stepwell.kernel.fan_out.fence import is_fenced_off
 from stepwell.kernel.jobs import Job
 from stepwell.kernel.messages import Address, Message, NewMessage
 from stepwell.kernel.names import check_name, is_name
@@ -179,6 +180,7 @@ class Activities:
             and not record.status.ended
             and head
             and awaits(head, claim)
+            and not await is_fenced_off(self.journals, record.run_id, offer.strand, head.link)
         ):
             await self.commits.submit(record, offer.strand, head, claim)
             since = self.journals.entries(record.run_id, offer.strand, head.seq + 1)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from stepwell.core.entries import Ended, Entry, Held
-from stepwell.core.events import Answered, Cancelled, Due, Expired, Repaired, Stopped
+from stepwell.core.events import Answered, Cancelled, DeadlinePassed, Due, Expired, Repaired, Stopped
 from stepwell.core.execution import Status
 from stepwell.kernel.waits.callbacks import Callbacks
 from stepwell.kernel.waits.token_state import TokenState
@@ -15,6 +15,7 @@ How = Literal["answered", "timed_out", "cancelled", "repaired", "failed"]
 _BY_EVENT: dict[type, How] = {
     Answered: "answered",
     Due: "timed_out",
+    DeadlinePassed: "timed_out",
     Expired: "timed_out",
     Stopped: "cancelled",
     Cancelled: "cancelled",
