@@ -1,5 +1,6 @@
 """The stack, built and deployed by SAM to an emulator. `python -m scripts.stack` keeps one up until Ctrl-C."""
 
+import os
 import platform
 import re
 import secrets
@@ -22,6 +23,8 @@ from scripts.emulator import SetupFailed, run
 from scripts.lambda_python import ROOT, TOOLS
 
 LOGS = TOOLS / "logs"
+
+_SCRATCH_BYTES = 8 * 10**9
 
 _NO_LAMBDA_PYTHON = (
     f"Lambda runs Python {lambda_python.VERSION} on Linux, which is not to be had here. "
@@ -81,7 +84,7 @@ def deployed(source: Path = ROOT, /, **parameters: str) -> Iterator[Stack]:
     }
     sam = emulator.install("sam", Path(sys.executable)) / "sam"
     with ExitStack() as cleanup:
-        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="stepwell-stack-")))
+        scratch = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="stepwell-stack-", dir=_in_memory())))
         if endpoint:
             cleanup.callback(_client("cloudformation", endpoint).delete_stack, StackName=name)
         else:
@@ -97,6 +100,14 @@ def deployed(source: Path = ROOT, /, **parameters: str) -> Iterator[Stack]:
         stepwell = Path(sys.executable).with_name("stepwell")
         key = run([stepwell, "keys", "create", "--role", "admin", "--stack", name], environment)
         yield Stack(name, endpoint, outputs, key.strip(), scratch / "build", python, deploy)
+
+
+def _in_memory() -> Path | None:
+    """The emulator unpacks the layer for each instance of a function, which takes minutes on a slow disk."""
+    memory = Path("/dev/shm")
+    if os.environ.get("TMPDIR") or not memory.is_dir() or os.statvfs(memory).f_flag & os.ST_NOEXEC:
+        return None
+    return memory if shutil.disk_usage(memory).free > _SCRATCH_BYTES else None
 
 
 def _deploy(

@@ -347,3 +347,15 @@ def test_a_command_does_not_load_what_only_others_need(command, unwanted):
     loaded = subprocess.run([sys.executable, "-c", script, command, "--help"], capture_output=True, text=True).stdout
     assert "stepwell.cli.app" in loaded.split()
     assert unwanted not in loaded.split()
+
+
+def test_a_read_is_tried_again_when_its_connection_is_lost(cli):
+    class Flaky(list):
+        def append(self, path):
+            super().append(path)
+            server.health = (200, {"items": [], "next": None}) if len(self) > 1 else None
+
+    with http_service() as server:
+        server.probes = Flaky()
+        cli("machines", "list", "--url", server.url)
+    assert len(server.probes) == 2

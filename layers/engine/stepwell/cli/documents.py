@@ -51,6 +51,8 @@ def read_input(argument: str, max_bytes: int, flag: str = "--input") -> Json:
         return _parse_input(_text(read_bytes(Path(argument[1:])), argument[1:]), argument[1:], max_bytes)
     is_file = os.path.isfile(argument)  # noqa: PTH113 (Path's raises on a long name)
     advice = f" To read that file, write {flag} @{argument}" if is_file else ""
+    if advice and flag == "--input":
+        advice += f". For an execution from each of its rows, write --inputs {argument}"
     return _parse_input(_text(os.fsencode(argument), flag), flag, max_bytes, advice=advice)
 
 

@@ -214,7 +214,9 @@ def run(sql: sqlite3.Connection, statement: Statement) -> Any:
 
 def open_reader(path: Path) -> sqlite3.Connection:
     uri = f"{path.resolve().as_uri()}?mode=ro"
-    reader = sqlite3.connect(uri, _BUSY_TIMEOUT_MS / 1000, isolation_level=None, check_same_thread=False, uri=True)
+    reader = sqlite3.connect(
+        uri, timeout=_BUSY_TIMEOUT_MS / 1000, isolation_level=None, check_same_thread=False, uri=True
+    )
     reader.execute("PRAGMA temp_store = MEMORY")
     return reader
 
@@ -246,7 +248,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     if path != _IN_MEMORY:
         with suppress(OSError):  # It is there already, or SQLite will say why it cannot be.
             path.touch(PRIVATE_MODE, exist_ok=False)  # SQLite gives its log and its index the same mode.
-    connection = sqlite3.connect(path, _BUSY_TIMEOUT_MS / 1000, isolation_level=None)
+    connection = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_MS / 1000, isolation_level=None)
     version = check_origin(connection, path)
     if path != _IN_MEMORY:
         for suffix in ("", "-wal", "-shm"):

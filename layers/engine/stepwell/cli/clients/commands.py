@@ -133,6 +133,6 @@ def labels_in(arguments: Sequence[str] | None) -> list[tuple[str, str]]:
         if not separator or "=" in name:
             name, separator, value = argument.partition("=")
         if not (name and separator):
-            raise CommandError(f"--label takes NAME:VALUE, not {argument!r}.")
+            raise CommandError(f"A label is written NAME:VALUE, such as sku:A1, and not {argument!r}.")
         labels.append((name, value))
     return labels

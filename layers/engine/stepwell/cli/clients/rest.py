@@ -119,6 +119,9 @@ class Api:
         except (*_BROKEN_REPLIES, UnicodeError) as error:
             reason = getattr(error, "reason", error)
             advice = "Is `stepwell serve` running? For another server, give --url or STEPWELL_URL."
+            if pauses and isinstance(reason, TimeoutError | ConnectionResetError):
+                time.sleep(pauses[0])
+                return self._request(method, target, body, headers, pauses[1:])
             if not isinstance(reason, ConnectionRefusedError):
                 advice = "Try again." if method == "GET" else "The request may have taken effect."
             raise Unavailable(
