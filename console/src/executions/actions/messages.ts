@@ -82,7 +82,8 @@ export const useText = messages(
     force: "Run it all the same, though it may undo newer work or run beside another",
     forced: (action: string) => `${action} all the same`,
     forceAll: "Also those that were run again, whose key has a newer start, or whose trigger has another running",
-    forceAllWarning: "Work may then be done twice, older data may be written over newer, and a schedule's executions may overlap.",
+    forceAllWarning:
+      "Work may then be done twice, older data may be written over newer, and a schedule's executions may overlap.",
     bulk: "Act on all that match",
     action: "Action",
     perSecond: "Executions a second",
