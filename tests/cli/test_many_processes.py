@@ -102,7 +102,7 @@ def check_the_images_commands(programs, folder, database_url):
         try:
             assert "is serving postgresql://" in process.stderr.readline()
             assert subprocess.run(probe, **options).returncode == 0
-            page = subprocess.run(["curl", "-sL", "--noproxy", "*", f"127.0.0.1:{port}/console"], capture_output=True)
+            page = subprocess.run(["curl", "-sL", "--noproxy", "*", f"127.0.0.1:{port}/"], capture_output=True)
             process.send_signal(signal.SIGTERM)
             assert process.wait() == 0
         finally:
