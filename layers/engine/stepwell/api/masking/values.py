@@ -7,7 +7,8 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from urllib.parse import quote, quote_plus, unquote
 
 from stepwell.api.masking.documents import Found, Place, is_distinctive, rewritten, spans_at
@@ -101,7 +102,7 @@ def _occurrences(spelling: str, text: str, edges_needed: int) -> Iterator[Span]:
     head, end = spelling[:_HEAD], 0
     while (start := text.find(head, end)) >= 0:
         if not text.startswith(spelling, start):
-            cut = start + len(commonprefix([spelling, text[start : start + len(spelling)]]))  # noqa: RUF071
+            cut = start + sum(takewhile(bool, map(eq, spelling, text[start : start + len(spelling)])))
             is_found, end = bool(_CUT.match(text, cut)), cut
         else:
             end = start + len(spelling)
