@@ -77,6 +77,20 @@ async def test_a_long_step_that_is_no_longer_wanted_stops(local):
     assert not thread.is_alive()
 
 
+async def test_an_engine_that_is_stopped_leaves_no_timer_to_touch_its_closed_database(local, monkeypatch):
+    loop, timers, asleep = asyncio.get_running_loop(), [], asyncio.Event()
+    call_later = loop.call_later
+
+    def noting(*arguments, **options):
+        timers.append(call_later(*arguments, **options))
+        asleep.set()
+        return timers[-1]
+
+    monkeypatch.setattr(loop, "call_later", noting)
+    await local.runtime.consume_during(asleep.wait())
+    assert all(timer.cancelled() for timer in timers)
+
+
 @pytest.mark.parametrize("is_sent_first", [True, False])
 async def test_time_for_which_the_loop_was_held_is_not_the_calls(local, service, is_sent_first):
     loop, held = asyncio.get_running_loop(), threading.Event()

@@ -60,8 +60,10 @@ class Consumer:
                 due = await self._turn()
                 sleep_ms = _MAX_SLEEP_MS if due is None else min(max(due - self._clock.now(), 0), _MAX_SLEEP_MS)
                 alarm = loop.call_later(sleep_ms / 1000, self._wake)
-                await self._queue.changed.wait()
-                alarm.cancel()
+                try:
+                    await self._queue.changed.wait()
+                finally:
+                    alarm.cancel()
         finally:
             await self._abandon_work()
 
