@@ -223,3 +223,37 @@ def test_a_child_that_is_taken_over_as_its_parent_is_paused_is_paused_too(stalls
         assert (await stage.engine.executions.get(child.id)).status is Status.RUNNING
 
     run_virtually(play())
+
+
+def test_a_slow_copy_of_a_first_call_starts_no_second_child_once_a_redrive_has_taken_the_first():
+    async def play():
+        stage, is_stalled, may_go_on = Stage(), asyncio.Event(), asyncio.Event()
+
+        async def stall_at_the_link(name, key, proceed):
+            if name == "put_if" and "#child#" in key.partition:
+                is_stalled.set()
+                await may_go_on.wait()
+            return await proceed()
+
+        async def stall_at_closing(name, key, proceed):
+            if name == "put_if" and key == slow_link and not may_go_on.is_set():
+                may_go_on.set()
+                await slow
+            return await proceed()
+
+        await stage.engine.machines.put("child", chain(fail()))
+        parent = await stage.start(chain(task("machine://child")))
+        call = await stage.take_next_call()
+        slow = asyncio.create_task(stage.process(stall_at_the_link).deliver(call.body, 1, Worker()))
+        slow_link = layout.child_execution((await stage.engine.executions.get(parent)).run_id, "root", 1)
+        await is_stalled.wait()
+        await stage.deliver(call)
+        await stage.drain()
+
+        await stage.engine.controls.redrive(parent)
+        await stage.drain(stage.process(stall_at_closing))
+        assert slow.done()
+        await stage.drain()
+        assert len((await stage.engine.search.find(Filter("child"), 10)).items) == 1
+
+    run_virtually(play())

@@ -90,6 +90,8 @@ class SubflowCalls:
         attempt = job.call.attempt if job.call.waits or not job.record.run else 1
         child = await self._start_named(job, origin, machine, input, f"{job.call.idempotency_key}-{attempt}")
         if job.call.waits and child.status.ended and not _is_started_by(child, origin):  # It will never answer.
+            if await self.subflows.is_given_up(origin):
+                raise Throttled  # It was this attempt's own child, and a later attempt has taken it over.
             name = derive(job.record.seed, 16, "child", job.strand, job.head.transitions)
             child = await self._start_named(job, origin, machine, input, name)
         return child

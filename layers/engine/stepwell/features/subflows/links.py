@@ -104,8 +104,11 @@ class Subflows:
         return awaits(await self.journals.head(origin.run_id, origin.strand), ChildEnded(origin.turn))
 
     async def is_orphan(self, record: ExecutionRecord) -> bool:
-        origin = record.origin
-        if origin is None or origin.form is None:
+        return record.origin is not None and await self.is_given_up(record.origin)
+
+    async def is_given_up(self, origin: Origin) -> bool:
+        """Whether the attempt waited for a child, and no longer does."""
+        if origin.form is None:
             return False
         head = await self.journals.head(origin.run_id, origin.strand)
         if head is None or not awaits(head, ChildEnded(origin.turn)):
