@@ -1,6 +1,7 @@
 """Starts and calls beside their duplicates, and clocks that differ."""
 
 import asyncio
+from contextvars import ContextVar
 
 import pytest
 
@@ -172,5 +173,30 @@ def test_an_activity_is_not_handed_out_once_its_parallel_has_failed_though_its_c
             if '"cancelled"' not in (message := stage.queued.pop(0)).body:
                 await stage.deliver(message)
         assert await stage.engine.activities.take("pack", "worker", 0) is None
+
+    run_virtually(play())
+
+
+def test_the_waits_for_a_slot_and_for_the_rate_together_keep_a_call_in_its_worker_for_three_seconds_at_most():
+    async def play():
+        stage, now, delivered, waits = Stage(), asyncio.get_running_loop().time, ContextVar("delivered"), []
+
+        async def deliver(message, engine=None):
+            await asyncio.sleep(message.delay_seconds)
+            if '"invited"' in message.body:
+                await asyncio.sleep(10 - now() % 10)  # So that several arrive together.
+            delivered.set(now())
+            assert await stage.process().deliver(message.body, 1, Worker())
+
+        async def call(call):
+            waits.append(now() - delivered.get())
+            await asyncio.sleep(1)
+
+        stage.deliver, stage.call = deliver, call
+        await stage.engine.services.put("s", Policy(max_concurrency=1, rate={"per_second": 0.2}))
+        execution = await stage.start(chain(each(chain(Item=task(Service="s")))), [1, 2, 3, 4])
+        await stage.drain()
+        assert await stage.status(execution) is Status.SUCCEEDED
+        assert max(waits) <= 3.1
 
     run_virtually(play())

@@ -220,13 +220,15 @@ class Ticket:
         slots = self._shares.of(number).slots
         if slots is None:
             return await self._try(number, health, wait_ms)
-        slot_waiters = self.handle.slot_waiters(number)
-        return cast(
-            _Grant | None,
-            await slot_waiters.wait(
-                lambda: self._try(number, health, wait_ms), slots, wait_ms / 1000, is_urgent=self.request.is_urgent
-            ),
-        )
+        slot_waiters, clock = self.handle.slot_waiters(number), asyncio.get_running_loop().time
+        began = clock()
+
+        async def try_in_time_left() -> _Grant | None:
+            """The waits for a slot and for a place in the rate share one allowance."""
+            return await self._try(number, health, max(wait_ms - int((clock() - began) * 1000), 0))
+
+        grant = await slot_waiters.wait(try_in_time_left, slots, wait_ms / 1000, is_urgent=self.request.is_urgent)
+        return cast(_Grant | None, grant)
 
     async def _try(self, number: int, health: ServiceHealth, wait_ms: float) -> _Grant | None:
         share, released = self._shares.of(number), self.request.released
