@@ -284,7 +284,6 @@ class Engine(Kernel[Services]):
         ports, settings, outbox, records = self.ports, self.settings, self._outbox, self._records
         eraser = Eraser(
             ports,
-            self._slots,
             self.dead_letters,
             self._definitions,
             outbox,

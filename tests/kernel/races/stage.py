@@ -91,16 +91,16 @@ class Stage:
         await self.engine.machines.put("m", definition)
         return (await self.engine.executions.start("m", input, **options)).record.id
 
-    async def apply_ttl(self):
-        """Takes every row that has a TTL, due or not."""
-        await self._store.delete(list(self._store.ttls))
+    async def apply_ttl(self, only=""):
+        """Takes every row that has a TTL, due or not, in the partitions that have `only` in their names."""
+        await self._store.delete([key for key in self._store.ttls if only in key.partition])
 
     async def expire(self, days=3):
         """Returns the partitions that still hold something of an execution."""
         await asyncio.sleep(days * DAY)
         await self.engine.retention.sweep()
         await self.drain()
-        kinds = "index#", "execution#", "j#", "stuck#"
+        kinds = "index#", "execution#", "j#", "join#", "stuck#"
         left = [name for name, rows in self._store.partitions.items() if rows and name.startswith(kinds)]
         return [name for name in left if not name.startswith("index#machines")]
 

@@ -219,3 +219,27 @@ def test_expiry_finds_all_that_a_lift_kept_before_it_died_for_good():
         return True
 
     assert len(list(itertools.takewhile(lambda count: run_virtually(play(count)), itertools.count()))) > 10
+
+
+def test_an_erasure_that_dies_leaves_no_slots_of_a_map_that_the_ttl_will_not_take():
+    async def play(count):
+        stage, items = Stage(has_ttl=True), each(chain(Item=wait(600)), MaxConcurrency=1)
+        execution = await stage.start(chain(items) | {"TimeoutSeconds": 3600}, [1, 2])
+        await stage.deliver_all_but_timers()
+        await stage.engine.controls.stop(execution)
+        await stage.deliver_all_but_timers()
+        await stage.engine.retention.lifter.begin((await stage.engine.executions.get(execution)).run_id)
+        stage.queued.clear()
+        await asyncio.sleep(3 * DAY)
+        await stage.apply_ttl(only="#slots#")
+        await stage.engine.retention.sweep()
+        dying = stage.process(crashing_at(count))
+        with suppress(Crash):
+            while message := stage.take("expire"):
+                await stage.deliver(message, dying)
+            return False
+        await stage.apply_ttl()
+        assert [name for name in await stage.expire(days=30) if "#slots#" in name] == []
+        return True
+
+    assert len(list(itertools.takewhile(lambda count: run_virtually(play(count)), itertools.count()))) > 5

@@ -30,6 +30,7 @@ from stepwell.ports.store import Key, Row, Store
 
 _ROWS_PER_READ = 200
 _DEAD_LETTER_ROUND_MS = 5 * 60 * 1000
+_LONGER_THAN_ANY_ERASURE_MS = 365 * 86400 * 1000
 
 
 class OutOfTime(Exception):
@@ -52,7 +53,6 @@ class Erasure:
 @dataclass(frozen=True)
 class Eraser:
     ports: Ports
-    slots: Slots
     dead_letters: DeadLetters
     definitions: Definitions
     outbox: Outbox
@@ -149,7 +149,7 @@ class Eraser:
     async def _fan_out(self, job: Erasure, fan_out: FanOut, width: int) -> None:
         if job.cleared.get(fan_out.id) == fan_out.count:
             return
-        started = await self.slots.close(job.run_id, fan_out)
+        started = await self._slots().close(job.run_id, fan_out)
         for first in range(job.cleared.get(fan_out.id, 0), started, width):
             indexes = range(first, min(first + width, started))
             share = width // len(indexes)
@@ -164,6 +164,11 @@ class Eraser:
                 [keys.slots(job.run_id, fan_out.id, pool) for pool in range(pools_of(fan_out))]
             )
         job.cleared[fan_out.id] = fan_out.count
+
+    def _slots(self) -> Slots:
+        """Closing them writes a row. If the worker then dies, the TTL may take the entry that leads to that row."""
+        ttl, expires = self.ports.ttl, self.ports.clock.now() + _LONGER_THAN_ANY_ERASURE_MS
+        return Slots(ttl.until(expires) if ttl else self.ports.store)
 
     async def _partition(self, job: Erasure, partition: str, but: tuple[Key, ...] = ()) -> None:
         while True:
