@@ -51,6 +51,7 @@ class Dice:
         self.thrown = Counter()
         self.latency = 0.001, 0.02  # Each way, in seconds.
         self.skews = ()  # How wrong a process's clock may be, in milliseconds. It jumps among them.
+        self.worst_skew = 0  # Before expiry, which brings the clocks together.
 
     def says(self, fault):
         happens = self.random.random() < getattr(self.faults, fault)

@@ -71,6 +71,7 @@ class Operators:
 
     async def expire_all(self, is_done):
         """A retention period begins to apply, and its sweeps go round under the same faults."""
+        self._world.dice.worst_skew = max(self._world.dice.skews, default=0)
         self._world.dice.skews = tuple(skew for skew in self._world.dice.skews if abs(skew) < 60_000)
         kept = self._world.settings.retention_seconds or 3600
         self._world.reconfigure(retention_seconds=self._random.choice([kept, min(kept, 3600)]))

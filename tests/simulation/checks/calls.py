@@ -21,7 +21,9 @@ def check(run):
         _work_was_done_by_one_execution(run, client, calls)
         _definite_failures_got_new_keys(run, client, calls)
         _urls_belong_to_attempts(calls)
-        _branches_ceased(calls)
+        # Under this checkpoint a stop can come before the leaving is committed, and a redrive then goes back in.
+        if not (run.options.get("Checkpoint") == "wait" and client.stop_reply and client.ending.record.redrives):
+            _branches_ceased(calls)
         _calls_ceased_at_the_stop(client, calls)
         _workers_were_told_the_truth(run, client)
         if run.is_faultless and is_undisturbed(run, client):

@@ -21,10 +21,14 @@ def find(run):
     kept = _KEPT_AFTER_A_LOSS if run.operators.has_purged or not run.world.is_faultless else _KEPT
 
     def is_excused(partition, sort):
+        if "#slots#" in partition and (partition, sort) in run.world.store.ttls:
+            return True  # An erasure wrote it and died. Its TTL is a year away.
+        # A start that lost its name is cleared up once its request must be over, which a clock far ahead misjudges.
+        is_unseen = run.operators.has_purged or run.world.dice.worst_skew > run.world.settings.quiet_ms / 2
+        if is_unseen and _OF_A_START.fullmatch(partition) and sort.split("#")[1] not in run.operators.latest:
+            return True
         if not run.operators.has_purged:
             return False
-        if _OF_A_START.fullmatch(partition) and sort.split("#")[1] not in run.operators.latest:
-            return True
         # Its lift was purged, and no sweep made up for that before the TTL took the entries that lead to these rows.
         record = partition.startswith(("j#", "join#")) and run.operators.latest.get(partition.split("#")[1])
         return bool(record and record.kept_since)
