@@ -243,3 +243,21 @@ def test_an_erasure_that_dies_leaves_no_slots_of_a_map_that_the_ttl_will_not_tak
         return True
 
     assert len(list(itertools.takewhile(lambda count: run_virtually(play(count)), itertools.count()))) > 5
+
+
+def test_a_deletion_finds_the_note_of_a_dead_letter_that_only_the_list_has():
+    async def play():
+        stage = Stage()
+        execution = await stage.start(chain(task()))
+        message = stage.engine.read_message(stage.queued[0].body)
+        await stage.drain()
+        await stage.engine.dead_letters.explain(message, "It failed.")
+        with pytest.raises(Crash):
+            await stage.process(crashing_at(1)).dead_letters.forget(message)
+        assert (await stage.engine.dead_letters.page(10)).items
+
+        await stage.engine.retention.delete(execution)
+        await stage.drain()
+        assert not (await stage.engine.dead_letters.page(10)).items
+
+    run_virtually(play())

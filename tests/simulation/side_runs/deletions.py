@@ -167,6 +167,8 @@ class _Life(Onlooker):
         """But for a parent's note of it, and the row of a batch that is named after it."""
         rows = self.world.store.partitions.items()
         places = [f"{partition} {sort}" for partition, sorts in rows for sort in sorts] + [*self.world.blobs.contents]
+        if run_id not in self._promised:  # A sweep takes a note that only the list has, after 14 days.
+            places = [place for place in places if not place.startswith("stuck#all#")]
         return [place for place in places if run_id in place and " loose#" not in place and "#batch" not in place]
 
     def _notice(self, key, body):

@@ -5,6 +5,7 @@ SQS cannot be read without hiding what is read, nor in pages. So the list comes 
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from msgspec import DecodeError
@@ -100,6 +101,14 @@ class DeadLetters:
         """Only the notes."""
         async for row in all_rows(self._ports.store, keys.stuck_strands(run_id)):
             await self._forget(run_id, row.sort)
+
+    async def restore(self, run_id: RunId) -> None:
+        """Its own notes of those that only the list has, since a worker died between the two."""
+        store = self._ports.store
+        scan = partial(store.scan, limit=_PER_LOAN, after=f"{run_id}#", until=f"{run_id}$")
+        for page in await each(scan, shards_of(keys.DEAD_LETTERS)):
+            for row in page:
+                await store.put(_keys(run_id, decode(row.body, Stuck).id)[1], row.body)
 
     async def forget_dropped(self, kept_seconds: float) -> None:
         """Notes whose letters the queue must have dropped. No erasure finds those whose message has no execution."""
