@@ -13,6 +13,7 @@ from stepwell.kernel.preflight import Moment, Preflight
 from stepwell.kernel.worker import Worker
 from stepwell.language.errors import StatesError
 from tests.kernel.races.stage import NO_CALLS, Stage
+from tests.simulation.faults import Crash
 from tests.simulation.fleet import SettableClock
 from tests.simulation.virtual_time import run_virtually
 from tests.support.asl import ask, catch, chain, each, fail, parallel, task, wait
@@ -198,5 +199,38 @@ def test_the_waits_for_a_slot_and_for_the_rate_together_keep_a_call_in_its_worke
         await stage.drain()
         assert await stage.status(execution) is Status.SUCCEEDED
         assert max(waits) <= 3.1
+
+    run_virtually(play())
+
+
+def test_a_call_is_undone_though_its_worker_died_and_a_copy_of_its_message_saw_only_the_stop():
+    async def play():
+        stage, has_read, is_stopped = Stage(), asyncio.Event(), asyncio.Event()
+
+        async def die_after_the_call(name, key, proceed):
+            if stage.calls:
+                raise Crash
+            return await proceed()
+
+        async def stall_after_reading_the_record(name, key, proceed):
+            result = await proceed()
+            if name == "get" and key.sort == "summary":
+                has_read.set()
+                await is_stopped.wait()
+            return result
+
+        execution = await stage.start(chain(task(Undo={"Resource": "lambda://release"})), "A-1")
+        call = await stage.take_next_call()
+        with pytest.raises(Crash):
+            await stage.deliver(call, stage.process(die_after_the_call))
+        copy = asyncio.create_task(stage.deliver(call, stage.process(stall_after_reading_the_record)))
+        await has_read.wait()
+        await stage.engine.controls.stop(execution)
+        await asyncio.sleep(5)
+        is_stopped.set()
+        await copy
+        await stage.drain()
+        assert await stage.status(execution) is Status.ABORTED
+        assert stage.calls == ["A-1", {"input": "A-1", "result": None}]
 
     run_virtually(play())

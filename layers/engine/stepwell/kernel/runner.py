@@ -134,7 +134,8 @@ class Runner:
         if delivery.record.must_settle and is_over and cuts_short(head, commit.entry.event):
             was_tried = isinstance(event, Deferred) and (event.repeated or event.excused is not None)
             was_made = was_tried or isinstance(event, Returned)
-            await self.commits.loose_ends.note_return(run_id, delivery.strand, head.seq, was_made=was_made)
+            nonce = delivery.writer.nonce
+            await self.commits.loose_ends.note_return(run_id, delivery.strand, head.seq, nonce, was_made=was_made)
         return commit
 
     def _is_fresh(self, delivery: Delivery, head: Entry) -> bool:

@@ -76,11 +76,12 @@ class LooseEnds:
         """Unless a worker has taken it."""
         await self.store.put_if(keys.call_mark(run_id, strand, seq), _WITHDRAWN, None)
 
-    async def note_return(self, run_id: RunId, strand: str, seq: int, *, was_made: bool) -> None:
+    async def note_return(self, run_id: RunId, strand: str, seq: int, taker: str, *, was_made: bool) -> None:
+        """A worker that did not make the call cannot speak for another that has taken it."""
         key = keys.call_mark(run_id, strand, seq)
         if was_made:
             await self.store.put(key, _RETURNED)
-        elif (mark := await self.store.put_if(key, _WITHDRAWN, None)) not in (_WITHDRAWN, _RETURNED):
+        elif (mark := await self.store.put_if(key, _WITHDRAWN, None)) == encode(_CallMark("taken", taker)):
             await self.store.put_if(key, _WITHDRAWN, mark)
 
     async def was_never_made(self, run_id: RunId, strand: str, seq: int) -> bool:
