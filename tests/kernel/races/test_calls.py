@@ -234,3 +234,25 @@ def test_a_call_is_undone_though_its_worker_died_and_a_copy_of_its_message_saw_o
         assert stage.calls == ["A-1", {"input": "A-1", "result": None}]
 
     run_virtually(play())
+
+
+def test_a_call_is_undone_though_its_worker_died_and_a_copy_of_its_message_saw_only_a_pause():
+    async def play():
+        stage = Stage()
+
+        async def die_after_the_call(name, key, proceed):
+            if stage.calls:
+                raise Crash
+            return await proceed()
+
+        execution = await stage.start(chain(task(Undo={"Resource": "lambda://release"})), "A-1")
+        call = await stage.take_next_call()
+        with pytest.raises(Crash):
+            await stage.deliver(call, stage.process(die_after_the_call))
+        await stage.engine.controls.pause(execution)
+        await stage.deliver(call)
+        await stage.engine.controls.stop(execution)
+        await stage.drain()
+        assert stage.calls == ["A-1", {"input": "A-1", "result": None}]
+
+    run_virtually(play())

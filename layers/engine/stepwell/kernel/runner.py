@@ -94,12 +94,14 @@ class Runner:
 
     async def _attempt_call(self, delivery: Delivery, head: Entry, call: Call | None) -> tuple[Event, Contents]:
         record, strand, clock = delivery.record, delivery.strand, self.ports.clock
+        # First, since even a delivery that only puts the call off must say if a twin may have made it.
+        may_call = not record.must_settle or await self._take_call(delivery, head)
         preflight = Preflight(clock, self.settings, self.records, self.journals, record, delivery.read_at, strand, head)
         if instead := await preflight.objection():
             return instead, {}
         if head.base not in (None, self.settings.callback_base):
             return Deferred(head.seq), {}  # The server has moved, so the call is scheduled anew with another input.
-        if record.must_settle and not await self._take_call(delivery, head):
+        if not may_call:
             return Deferred(head.seq), {}
         try:
             call = call or await self.commits.stepper.run(record, strand, lambda inputs: pending_call(inputs, head))
