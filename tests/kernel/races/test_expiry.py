@@ -261,3 +261,22 @@ def test_a_deletion_finds_the_note_of_a_dead_letter_that_only_the_list_has():
         assert not (await stage.engine.dead_letters.page(10)).items
 
     run_virtually(play())
+
+
+def test_the_ttl_takes_the_note_of_a_dead_letter_that_was_written_after_a_twin_had_forgotten_it():
+    async def play():
+        stage = Stage(has_ttl=True)
+        await stage.start(chain(task()) | {"TimeoutSeconds": 60})
+        message = stage.engine.read_message(stage.queued[0].body)
+        await stage.drain()
+
+        async def forget_in_between(name, key, proceed):
+            if not key.partition.startswith("stuck#all"):
+                await stage.engine.dead_letters.forget(message)
+            return await proceed()
+
+        await stage.process(forget_in_between).dead_letters.explain(message, "It failed.")
+        await stage.apply_ttl()
+        assert await stage.expire(days=30) == []
+
+    run_virtually(play())

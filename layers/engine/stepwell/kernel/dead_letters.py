@@ -29,6 +29,7 @@ from stepwell.ports.store import Key
 _MAX_REASON = 1000
 _REPLAYING_MS = 15_000
 _PER_LOAN = 100
+_LONGER_THAN_SQS_KEEPS_MS = 15 * 86400 * 1000
 
 
 class Stuck(Record, frozen=True):
@@ -91,8 +92,11 @@ class DeadLetters:
     async def explain(self, message: Message[Variant], reason: str, source: str = "") -> None:
         about = message.id, message.execution, message.machine, message.queue, type(message.body).__name__
         stuck = Stuck(message.strand, self._ports.clock.now(), reason[:_MAX_REASON], *about, source)
-        for key in _keys(message.run_id, message.id):
-            await self._ports.store.put(key, encode(stuck))
+        listed, own = _keys(message.run_id, message.id)
+        await self._ports.store.put(listed, encode(stuck))
+        # A twin may forget the first before this is written, and no erasure comes to an execution that has a TTL.
+        store = ttl.until(stuck.since + _LONGER_THAN_SQS_KEEPS_MS) if (ttl := self._ports.ttl) else self._ports.store
+        await store.put(own, encode(stuck))
 
     async def forget(self, message: Message[Variant]) -> None:
         await self._forget(message.run_id, message.id)
