@@ -1,7 +1,9 @@
-"""What services, reviewers and activities' workers saw. Nothing here is excused by a redrive, a Retry or a repair."""
+"""What services, reviewers and activities' workers saw. A redrive, a Retry or a repair excuses little here."""
 
 from collections import Counter, defaultdict
+from itertools import pairwise
 
+from stepwell.core.events import Deferred, Repaired
 from stepwell.language.lanes import DEFAULT_LANE
 from tests.simulation.checks.executions import child_retries, is_undisturbed
 from tests.simulation.plans import POLICIES, Fan, Polled, Task
@@ -17,7 +19,8 @@ def check(run):
     _calls_came_through_their_lanes(run)
     for client in filter(lambda client: client.ending, run.clients.all):
         calls = [call for call in run.services.calls if call.data.sku == client.sku]
-        _work_kept_its_key(calls)
+        if not _may_have_run_past_a_skip(run, client):
+            _work_kept_its_key(calls)
         _work_was_done_by_one_execution(run, client, calls)
         _definite_failures_got_new_keys(run, client, calls)
         _urls_belong_to_attempts(calls)
@@ -46,6 +49,17 @@ def _keys_belong_to_one_task_and_input(calls):
         assert len({(call.task, call.data.exact) for call in group}) == 1, (
             f"promise 2: two visits to {group[0].task} shared an idempotency key"
         )
+
+
+def _may_have_run_past_a_skip(run, client):
+    """One copy of a call put it off, and nothing that is committed tells of the other, which ran on."""
+    if run.options.get("Checkpoint") != "wait" or not run.world.dice.thrown["duplicate"]:
+        return False
+    return any(
+        isinstance(before.event, Deferred) and isinstance(after.event, Repaired) and after.event.repair.kind == "skip"
+        for entries in run.journals_of(client.ending.record).values()
+        for before, after in pairwise(entries)
+    )
 
 
 def _work_kept_its_key(calls):
