@@ -146,6 +146,7 @@ test("a colleague's answer leaves the comment, and typing is never taken for sho
 
   await page.keyboard.type("\nj");
   await button(page, "Keep it").click();
+  await expect(page.getByRole("dialog")).toHaveCount(0); // Until then, the field behind it takes no keys.
   await page.getByLabel("Comment").fill("");
   await page.keyboard.press("Escape");
   await page.keyboard.press("Enter");

@@ -26,6 +26,7 @@ test("a schedule is made, edited beside a colleague, resumed, backfilled and del
   await page.getByLabel("Time zone").fill("Asia/Shanghai");
   await page.getByRole("link", { name: "Services" }).click();
   await button(page, "Keep it").click();
+  await expect(button(page, "Keep it")).toHaveCount(0);
   const theirs = `{"machine":"stocktake","input":${INPUT},"paused":true,"schedule":{"cron":"0 2 1 6 *"}}`;
   await server.json("PUT", path, theirs);
   await page.getByLabel("Time zone").press("Enter");
