@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from scripts.lambda_python import ROOT, TOOLS
+from scripts.ports import free_port
 
 REGION = "us-east-1"
 CREDENTIAL = "test"
@@ -80,7 +81,7 @@ def environment(endpoint: str) -> dict[str, str]:
 @contextmanager
 def ministack(python: Path, scratch: Path, log: Path) -> Iterator[str]:
     """Yields its URL. It enforces IAM, and runs functions as processes of `python`, whatever runtime they ask for."""
-    port = _free_port()
+    port = free_port()
     endpoint = f"http://127.0.0.1:{port}"
     settings = {
         "AUTH": "true",
@@ -111,11 +112,6 @@ def ministack(python: Path, scratch: Path, log: Path) -> Iterator[str]:
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)  # The group holds its functions too. It has nothing to save.
         process.wait()
-
-
-def _free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 def _wait_until_listening(process: subprocess.Popen[bytes], port: int, log: Path) -> None:

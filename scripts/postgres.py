@@ -7,7 +7,6 @@ database in STEPWELL_DATABASE_URL.
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -17,6 +16,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import count
 from pathlib import Path
+
+from scripts.ports import free_port
 
 USER = "stepwell"
 MISSING = "Postgres is not installed. Install its server (on Debian, `apt-get install postgresql`), and try again."
@@ -44,11 +45,6 @@ def install_if_missing() -> None:
 
 def pgbouncer() -> str | None:
     return shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 def owner() -> str | None:

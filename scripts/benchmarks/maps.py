@@ -5,7 +5,6 @@ S3 is moto, in a process of its own. The figure counts only if every row's resul
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -19,6 +18,7 @@ import boto3
 from botocore.config import Config
 
 from scripts import emulator
+from scripts.ports import free_port
 
 TARGET_MEGABYTES = 500
 
@@ -88,8 +88,7 @@ def _results(s3: Any, output: Any) -> Iterator[Any]:
 
 @contextmanager
 def _moto() -> Iterator[tuple[str, Any]]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     endpoint = f"http://127.0.0.1:{port}"
     command = [sys.executable, "-m", "moto.server", "-H", "127.0.0.1", "-p", str(port)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import pytest
 
-from scripts.postgres import free_port
+from scripts.ports import free_port
 from tests.support.asl import chain, each, task
 from tests.support.command import finished, saved, server, stepwell
 

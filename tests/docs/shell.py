@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from scripts.ports import free_port
 from tests.docs.pages import ROOT
 
 SERVE_PORT, SERVICE_PORT = "8083", "8090"
@@ -36,7 +37,7 @@ def mismatches(page, folder):
     work.mkdir(exist_ok=True)
     (work / "statemachines").symlink_to(ROOT / "statemachines")
     # The reader's own servers may be on the usual ports.
-    ports = {usual: str(_free_port()) for usual in (SERVE_PORT, SERVICE_PORT)}
+    ports = {usual: str(free_port()) for usual in (SERVE_PORT, SERVICE_PORT)}
 
     def moved(text):
         return re.sub(rf"\b({'|'.join(ports)})\b", lambda usual: ports[usual[0]], text)
@@ -85,8 +86,3 @@ def _run(script, work):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(shell.pid, signal.SIGKILL)
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]

@@ -18,6 +18,7 @@ from random import Random
 from confluent_kafka import Producer
 
 from scripts import postgres
+from scripts.ports import free_port
 from tests.faults.fleet import Fleet
 from tests.faults.server import MEGABYTE
 from tests.faults.soak.clients import Clients
@@ -98,7 +99,7 @@ async def _running(folder, data, processes, shop, key):
                     workers[port].kill()
 
     async with asyncio.TaskGroup() as group:
-        ports = [postgres.free_port() for _ in range(processes)]
+        ports = [free_port() for _ in range(processes)]
         keepers = [group.create_task(fleet.keep_one_running(data, *flags, port=port, **environment)) for port in ports]
         await fleet.until_serving(processes)
         keepers += [group.create_task(keep_a_worker(port)) for port in ports]

@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from scripts import postgres
+from scripts.ports import free_port
 from stepwell.adapters.sql.database import DataError
 from stepwell.api.app import create_app
 from stepwell.ports.queue import MAX_RECEIVES
@@ -162,7 +163,7 @@ async def test_commits_are_durable_even_where_the_server_would_not_wait_for_them
 )
 async def test_a_wrong_url_gets_one_line_without_its_password(cluster, url, cause, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path))
-    places = {"server": f"127.0.0.1:{cluster.port}", "closed": f"127.0.0.1:{postgres.free_port()}"}
+    places = {"server": f"127.0.0.1:{cluster.port}", "closed": f"127.0.0.1:{free_port()}"}
     message = await refusal(url.format(password=cluster.password, **places))
     assert cause in message
     assert [text for text in ("\n", "hunter2", cluster.password) if text in message] == []
@@ -185,7 +186,7 @@ async def test_a_database_that_is_not_fit_is_refused_and_left_alone(cluster, dat
 @contextmanager
 def pooler(cluster, mode):
     """Gives its port."""
-    port, settings = postgres.free_port(), cluster.folder / f"{mode}.ini"
+    port, settings = free_port(), cluster.folder / f"{mode}.ini"
     (cluster.folder / "users").write_text(f'"{postgres.USER}" "{cluster.password}"')
     settings.write_text(
         f"[databases]\n* = host=127.0.0.1 port={cluster.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
