@@ -203,14 +203,24 @@ def test_the_waits_for_a_slot_and_for_the_rate_together_keep_a_call_in_its_worke
     run_virtually(play())
 
 
+async def crash_after_an_undoable_call(stage):
+    """Returns the execution, and the message that asked for the call."""
+
+    async def die_after_the_call(name, key, proceed):
+        if stage.calls:
+            raise Crash
+        return await proceed()
+
+    execution = await stage.start(chain(task(Undo={"Resource": "lambda://release"})), "A-1")
+    call = await stage.take_next_call()
+    with pytest.raises(Crash):
+        await stage.deliver(call, stage.process(die_after_the_call))
+    return execution, call
+
+
 def test_a_call_is_undone_though_its_worker_died_and_a_copy_of_its_message_saw_only_the_stop():
     async def play():
         stage, has_read, is_stopped = Stage(), asyncio.Event(), asyncio.Event()
-
-        async def die_after_the_call(name, key, proceed):
-            if stage.calls:
-                raise Crash
-            return await proceed()
 
         async def stall_after_reading_the_record(name, key, proceed):
             result = await proceed()
@@ -219,10 +229,7 @@ def test_a_call_is_undone_though_its_worker_died_and_a_copy_of_its_message_saw_o
                 await is_stopped.wait()
             return result
 
-        execution = await stage.start(chain(task(Undo={"Resource": "lambda://release"})), "A-1")
-        call = await stage.take_next_call()
-        with pytest.raises(Crash):
-            await stage.deliver(call, stage.process(die_after_the_call))
+        execution, call = await crash_after_an_undoable_call(stage)
         copy = asyncio.create_task(stage.deliver(call, stage.process(stall_after_reading_the_record)))
         await has_read.wait()
         await stage.engine.controls.stop(execution)
@@ -240,15 +247,7 @@ def test_a_call_is_undone_though_its_worker_died_and_a_copy_of_its_message_saw_o
     async def play():
         stage = Stage()
 
-        async def die_after_the_call(name, key, proceed):
-            if stage.calls:
-                raise Crash
-            return await proceed()
-
-        execution = await stage.start(chain(task(Undo={"Resource": "lambda://release"})), "A-1")
-        call = await stage.take_next_call()
-        with pytest.raises(Crash):
-            await stage.deliver(call, stage.process(die_after_the_call))
+        execution, call = await crash_after_an_undoable_call(stage)
         await stage.engine.controls.pause(execution)
         await stage.deliver(call)
         await stage.engine.controls.stop(execution)

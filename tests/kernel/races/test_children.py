@@ -36,12 +36,13 @@ def test_a_revival_reaches_a_child_whose_redrive_by_its_parent_lost_its_message(
     run_virtually(play())
 
 
-def test_a_slow_copy_of_a_call_starts_no_second_child_once_a_later_redrive_has_taken_the_first():
+@pytest.mark.parametrize(("turn", "stalls_at"), [(1, "put_if"), (2, "get")], ids=["first call", "redriven call"])
+def test_a_slow_copy_of_a_call_starts_no_second_child_once_a_later_redrive_has_taken_the_first(turn, stalls_at):
     async def play():
         stage, is_stalled, may_go_on = Stage(), asyncio.Event(), asyncio.Event()
 
         async def stall_at_the_links(name, key, proceed):
-            if name == "get" and "#child#" in key.partition:
+            if name == stalls_at and "#child#" in key.partition:
                 is_stalled.set()
                 await may_go_on.wait()
             return await proceed()
@@ -55,12 +56,13 @@ def test_a_slow_copy_of_a_call_starts_no_second_child_once_a_later_redrive_has_t
 
         await stage.engine.machines.put("child", chain(fail()))
         parent = await stage.start(chain(task("machine://child")))
-        await stage.drain()
-        await stage.engine.controls.redrive(parent)
-        await stage.deliver(stage.take("redriven"))
-        call = stage.take("makecall")
+        if turn == 2:
+            await stage.drain()
+            await stage.engine.controls.redrive(parent)
+            await stage.deliver(stage.take("redriven"))
+        call = await stage.take_next_call()
         slow = asyncio.create_task(stage.process(stall_at_the_links).deliver(call.body, 1, Worker()))
-        slow_link = layout.child_execution((await stage.engine.executions.get(parent)).run_id, "root", 2)
+        slow_link = layout.child_execution((await stage.engine.executions.get(parent)).run_id, "root", turn)
         await is_stalled.wait()
         await stage.deliver(call)
         await stage.drain()
@@ -68,6 +70,7 @@ def test_a_slow_copy_of_a_call_starts_no_second_child_once_a_later_redrive_has_t
         await stage.engine.controls.redrive(parent)
         await stage.drain(stage.process(stall_at_closing))
         assert slow.done()
+        await stage.drain()
         assert len((await stage.engine.search.find(Filter("child"), 10)).items) == 1
 
     run_virtually(play())
@@ -221,39 +224,5 @@ def test_a_child_that_is_taken_over_as_its_parent_is_paused_is_paused_too(stalls
         await stage.engine.controls.resume(parent)
         await stage.drain()
         assert (await stage.engine.executions.get(child.id)).status is Status.RUNNING
-
-    run_virtually(play())
-
-
-def test_a_slow_copy_of_a_first_call_starts_no_second_child_once_a_redrive_has_taken_the_first():
-    async def play():
-        stage, is_stalled, may_go_on = Stage(), asyncio.Event(), asyncio.Event()
-
-        async def stall_at_the_link(name, key, proceed):
-            if name == "put_if" and "#child#" in key.partition:
-                is_stalled.set()
-                await may_go_on.wait()
-            return await proceed()
-
-        async def stall_at_closing(name, key, proceed):
-            if name == "put_if" and key == slow_link and not may_go_on.is_set():
-                may_go_on.set()
-                await slow
-            return await proceed()
-
-        await stage.engine.machines.put("child", chain(fail()))
-        parent = await stage.start(chain(task("machine://child")))
-        call = await stage.take_next_call()
-        slow = asyncio.create_task(stage.process(stall_at_the_link).deliver(call.body, 1, Worker()))
-        slow_link = layout.child_execution((await stage.engine.executions.get(parent)).run_id, "root", 1)
-        await is_stalled.wait()
-        await stage.deliver(call)
-        await stage.drain()
-
-        await stage.engine.controls.redrive(parent)
-        await stage.drain(stage.process(stall_at_closing))
-        assert slow.done()
-        await stage.drain()
-        assert len((await stage.engine.search.find(Filter("child"), 10)).items) == 1
 
     run_virtually(play())

@@ -106,8 +106,8 @@ class DeadLetters:
         async for row in all_rows(self._ports.store, keys.stuck_strands(run_id)):
             await self._forget(run_id, row.sort)
 
-    async def restore(self, run_id: RunId) -> None:
-        """Its own notes of those that only the list has, since a worker died between the two."""
+    async def restore_own_notes(self, run_id: RunId) -> None:
+        """Copy the list's notes to the execution, since a worker that died may have left a note in the list alone."""
         store = self._ports.store
         scan = partial(store.scan, limit=_PER_LOAN, after=f"{run_id}#", until=f"{run_id}$")
         for page in await each(scan, shards_of(keys.DEAD_LETTERS)):

@@ -104,8 +104,8 @@ class Eraser:
             self._check_time(job)
 
     async def _dead_letters(self, job: Erasure) -> None:
-        if job.footprint.is_deletion:  # Expiry can leave them to the sweep, and save the reads.
-            await self.dead_letters.restore(job.run_id)
+        if job.footprint.is_deletion:  # Plain expiry saves these reads, and leaves a stray note to the sweep.
+            await self.dead_letters.restore_own_notes(job.run_id)
         if await self.dead_letters.of(job.run_id):
             # A look through the letters hides them from a replay for a while, so erasures share one.
             due = (self.ports.clock.now() // _DEAD_LETTER_ROUND_MS + 1) * _DEAD_LETTER_ROUND_MS
