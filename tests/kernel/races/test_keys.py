@@ -1,4 +1,4 @@
-"""Keys whose holders' workers die."""
+"""Keys whose holders' workers, or whose starts' requests, die."""
 
 import asyncio
 from contextlib import suppress
@@ -6,6 +6,8 @@ from contextlib import suppress
 import pytest
 
 from stepwell.core.execution import Status
+from stepwell.core.filters import Filter
+from stepwell.kernel.errors import Conflict
 from stepwell.kernel.worker import Worker
 from tests.kernel.races.stage import Stage, crashing_at
 from tests.simulation.faults import Crash
@@ -45,3 +47,29 @@ def test_a_death_in_a_call_that_reaches_no_service_does_not_hold_the_key(resourc
 
     for count in range(30):
         run_virtually(play(count))
+
+
+def test_an_older_start_is_not_redriven_after_one_that_ended_before_it_could_ask_for_the_key():
+    async def around(name, first, proceed):
+        if name == "get" and first.partition.startswith("key#"):
+            raise Crash
+        return await proceed()
+
+    async def play():
+        stage = Stage()
+        controls = stage.engine.controls
+        older = await stage.start(chain(task()) | {"Concurrency": {"Key": "all", "DebounceSeconds": 9}}, "older")
+        await controls.stop(older)
+        await stage.drain()
+        with pytest.raises(Crash):
+            await stage.process(around).executions.start("m", "newer")
+        [newer] = (await stage.engine.search.find(Filter("m", Status.RUNNING), 10)).items
+        await controls.stop(newer.id)
+        await stage.drain()
+        await controls.redrive(newer.id)
+        await stage.drain()
+        with pytest.raises(Conflict, match="newer start"):
+            await controls.redrive(older)
+        assert stage.calls == ["newer"]
+
+    run_virtually(play())
