@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from itertools import combinations
+from math import inf
 
 from stepwell.core.events import Received
 from stepwell.features.repairs.restarts import Restart
@@ -92,7 +93,7 @@ class _Till(Onlooker):
     async def _check(self):
         engine = self.world.observer()
         for run_id, record in self.latest.items():
-            ids = await self._taken_by(record, len(self.entries))
+            ids = await self._taken_by(record)
             asked, acknowledged = self._starts[record.name.partition("-again-")[0]]
             self.tally.update({"event taken": len(ids), "restart among events": bool(record.resumes)})
             assert len(set(ids)) == len(ids), f"{record.name} took an event twice"
@@ -105,14 +106,17 @@ class _Till(Onlooker):
                 assert not missed, f"{record.name} waits, and has missed {missed}"
                 self.tally["waited for more events"] += 1
 
-    async def _taken_by(self, record, end):
-        """In the entries before `end`. A restart from a state counts what its original had taken by that state."""
+    async def _taken_by(self, record, last=inf):
+        """By its entry `last`, and in the branches begun before that, which may take one even as they are cancelled.
+
+        A restart from a state counts what its original had taken by that state.
+        """
         ids, payloads = [], self.world.observer().executions.payloads
         if resumes := record.resumes:
-            places = [(run_id, strand, entry.seq) for run_id, strand, entry in self.entries]
-            ids += await self._taken_by(self.latest[resumes.run], places.index((resumes.run, "root", resumes.seq)) + 1)
-        for run_id, _, entry in self.entries[:end]:
-            if run_id == record.run_id and isinstance(entry.event, Received):
+            ids += await self._taken_by(self.latest[resumes.run], resumes.seq)
+        for run_id, _, entry in self.entries:
+            is_in_time = entry.link.seq < last if entry.link else entry.seq <= last
+            if run_id == record.run_id and is_in_time and isinstance(entry.event, Received):
                 ids.append((await payloads.read(run_id, entry.event.output))["id"])
         return ids
 
