@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from itertools import pairwise
+from math import inf
 
 from stepwell.core.events import Deferred, Repaired
 from stepwell.language.lanes import DEFAULT_LANE
 from tests.simulation.checks.executions import child_retries, is_undisturbed
 from tests.simulation.plans import POLICIES, Fan, Polled, Task
+from tests.simulation.virtual_time import EPOCH_MS
 
 # How long after it was no longer wanted a call may still begin, from a worker that had looked just before.
 _GRACE_SECONDS = 2
@@ -19,14 +21,15 @@ def check(run):
     _calls_came_through_their_lanes(run)
     for client in filter(lambda client: client.ending, run.clients.all):
         calls = [call for call in run.services.calls if call.data.sku == client.sku]
-        if not _may_have_run_past_a_skip(run, client):
-            _work_kept_its_key(calls)
+        skipped = _first_skip_that_a_copy_may_have_passed(run, client)
+        _work_kept_its_key([call for call in calls if call.at < skipped])
         _work_was_done_by_one_execution(run, client, calls)
         _definite_failures_got_new_keys(run, client, calls)
         _urls_belong_to_attempts(calls)
         # Under this checkpoint a stop can come before the leaving is committed, and a redrive then goes back in.
-        if not (run.options.get("Checkpoint") == "wait" and client.stop_reply and client.ending.record.redrives):
-            _branches_ceased(calls)
+        redriven = client.stopped[1] if run.options.get("Checkpoint") == "wait" else inf
+        _branches_ceased([call for call in calls if call.at < redriven])
+        _branches_ceased([call for call in calls if call.at >= redriven])
         _calls_ceased_at_the_stop(client, calls)
         _workers_were_told_the_truth(run, client)
         if run.is_faultless and is_undisturbed(run, client):
@@ -51,15 +54,18 @@ def _keys_belong_to_one_task_and_input(calls):
         )
 
 
-def _may_have_run_past_a_skip(run, client):
+def _first_skip_that_a_copy_may_have_passed(run, client):
     """One copy of a call put it off, and nothing that is committed tells of the other, which ran on."""
     if run.options.get("Checkpoint") != "wait" or not run.world.dice.thrown["duplicate"]:
-        return False
-    return any(
-        isinstance(before.event, Deferred) and isinstance(after.event, Repaired) and after.event.repair.kind == "skip"
+        return inf
+    skips = (
+        (after.at - EPOCH_MS - run.world.dice.worst_skew) / 1000
         for entries in run.journals_of(client.ending.record).values()
         for before, after in pairwise(entries)
+        if isinstance(before.event, Deferred) and isinstance(after.event, Repaired)
+        if after.event.repair.kind == "skip"
     )
+    return min(skips, default=inf)
 
 
 def _work_kept_its_key(calls):

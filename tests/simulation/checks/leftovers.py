@@ -15,14 +15,17 @@ _KEPT = re.compile(
 _KEPT_AFTER_A_LOSS = re.compile(_KEPT.pattern + r"|service#\w+#line#\d+|trigger#\w+")
 _OF_A_START = re.compile(r"index#(RUNNING|label)#.*")
 _CLIENTS_DATA = re.compile(r'sku-(\d(\W|$)|")')  # A random token can hold the first four characters.
+_A_YEAR_MS = 360 * 86_400_000
 
 
 def find(run):
     kept = _KEPT_AFTER_A_LOSS if run.operators.has_purged or not run.world.is_faultless else _KEPT
+    ttls = run.world.store.ttls
 
     def is_excused(partition, sort):
-        if "#slots#" in partition and (partition, sort) in run.world.store.ttls:
-            return True  # An erasure wrote it and died. Its TTL is a year away.
+        record = partition.startswith(("j#", "join#")) and run.operators.latest.get(partition.split("#")[1])
+        if record and "#slots#" in partition and ttls.get((partition, sort), 0) > record.started + _A_YEAR_MS:
+            return True  # An erasure wrote it and died. No other row's TTL is that far away.
         # A start that lost its name is cleared up once its request must be over, which a clock far ahead misjudges.
         is_unseen = run.operators.has_purged or run.world.dice.worst_skew > run.world.settings.quiet_ms / 2
         if is_unseen and _OF_A_START.fullmatch(partition) and sort.split("#")[1] not in run.operators.latest:
@@ -30,7 +33,6 @@ def find(run):
         if not run.operators.has_purged:
             return False
         # Its lift was purged, and no sweep made up for that before the TTL took the entries that lead to these rows.
-        record = partition.startswith(("j#", "join#")) and run.operators.latest.get(partition.split("#")[1])
         return bool(record and record.kept_since)
 
     left = [
