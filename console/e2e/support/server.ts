@@ -1,7 +1,8 @@
 import { execFileSync, spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect } from "@playwright/test";
@@ -62,10 +63,16 @@ export async function startServer({ keys = false, functions = FUNCTIONS } = {}) 
   };
 }
 
-async function freePort() {
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = listener.address() as AddressInfo;
+/** Below those that the system hands out, or any other socket could be given this one meanwhile. */
+async function freePort(tries = 100): Promise<number> {
+  const port = randomInt(20_000, 32_768);
+  const listener = createServer().listen(port, "127.0.0.1");
+  try {
+    await once(listener, "listening");
+  } catch (error) {
+    if (tries === 1) throw error;
+    return freePort(tries - 1);
+  }
   await once(listener.close(), "close");
   return port;
 }
