@@ -76,6 +76,22 @@ def test_the_note_of_a_dead_letter_that_is_no_executions_goes_when_sqs_has_dropp
     run_virtually(play())
 
 
+def test_a_dead_letter_that_is_no_executions_leaves_no_note_when_a_twin_forgets_it_meanwhile():
+    async def play():
+        stage = Stage()
+        await stage.engine.retention.outbox.send([NewMessage(Address(), "", Expire(()))])
+        message = stage.engine.read_message(stage.queued.pop().body)
+
+        async def forget_in_between(name, key, proceed):
+            await stage.engine.dead_letters.forget(message)
+            return await proceed()
+
+        await stage.process(forget_in_between).dead_letters.explain(message, "It failed.")
+        assert await stage.expire(days=30) == []
+
+    run_virtually(play())
+
+
 def test_a_call_that_outlives_its_execution_leaves_its_blobs_to_those_who_still_read_them():
     async def play():
         stage, has_expired = Stage(), asyncio.Event()

@@ -94,6 +94,8 @@ class DeadLetters:
         stuck = Stuck(message.strand, self._ports.clock.now(), reason[:_MAX_REASON], *about, source)
         listed, own = _keys(message.run_id, message.id)
         await self._ports.store.put(listed, encode(stuck))
+        if not message.run_id:
+            return  # Nothing would read the second note, nor find it if it were left alone.
         # A twin may forget the first before this is written, and no erasure comes to an execution that has a TTL.
         store = ttl.until(stuck.since + _LONGER_THAN_SQS_KEEPS_MS) if (ttl := self._ports.ttl) else self._ports.store
         await store.put(own, encode(stuck))
