@@ -1,6 +1,7 @@
 """The cloud around the engine: a queue that delivers at least once, workers, requests and the schedule."""
 
 import asyncio
+import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -150,6 +151,8 @@ class World:
                     await self.in_process(lambda engine: engine.timers.sweep())
                 if self.dice.skews and self._next_timer() == due:
                     await asyncio.sleep(60)  # That one's clock may be behind.
+                elif self.is_faultless and (self._next_timer() or math.inf) <= self.clock.now() + 300_000:
+                    await asyncio.sleep(60)  # Workers move the rest. A sweep beside them would send some twice.
             elif self._jobs or self._held:
                 self._progress.clear()
                 with suppress(TimeoutError):
