@@ -1,6 +1,5 @@
 """What clients can read: each execution's outcome, its history, its children and the lists that show it."""
 
-import itertools
 from collections import Counter
 
 from stepwell.core.execution import Status
@@ -83,10 +82,13 @@ async def _replaced_children_stay_ended(run, engine, client):
         return
     parent = client.ending.record
     children = [child for child in descendants(run, parent) if child.origin.execution == parent.id]
-    # One that was stopped may not have started the first.
-    for event in itertools.dropwhile(lambda event: event["type"] != "ExecutionFailed", client.ending.history):
-        name = event["stateRetriedEventDetails"]["name"] if event["type"] == "StateRetried" else None
-        assert Counter(child.machine for child in children)[name] != 1, "a retry started no new child"
+    has_failed = False  # One that was stopped may not have started the first.
+    for event in client.ending.history:
+        if event["type"] in ("ExecutionFailed", "ExecutionAborted", "ExecutionTimedOut"):
+            has_failed = event["type"] == "ExecutionFailed"
+        elif has_failed and event["type"] == "StateRetried":
+            name = event["stateRetriedEventDetails"]["name"]
+            assert Counter(child.machine for child in children)[name] != 1, "a retry started no new child"
     for child in children:
         if child.status is not Status.SUCCEEDED and child.origin.strand == "root":
             try:
