@@ -1,7 +1,6 @@
 """The cloud around the engine: a queue that delivers at least once, workers, requests and the schedule."""
 
 import asyncio
-import math
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -144,14 +143,14 @@ class World:
                 job.result()
             await self.take_expired_rows(chance=0.3)
             due = self._next_timer()
-            if due is not None and due <= self.clock.now() + 300_000:
+            if self._is_soon(due):
                 if self.dice.says("delay"):
                     await asyncio.sleep(1500)  # Many sweeps are missed.
                 with suppress(Crash, Outage):
                     await self.in_process(lambda engine: engine.timers.sweep())
                 if self.dice.skews and self._next_timer() == due:
                     await asyncio.sleep(60)  # That one's clock may be behind.
-                elif self.is_faultless and (self._next_timer() or math.inf) <= self.clock.now() + 300_000:
+                elif self.is_faultless and self._is_soon(self._next_timer()):
                     await asyncio.sleep(60)  # Workers move the rest. A sweep beside them would send some twice.
             elif self._jobs or self._held:
                 self._progress.clear()
@@ -194,6 +193,9 @@ class World:
         if self.spans is not None:
             engine.executions.sampling.keeps = lambda trace: True
         return engine
+
+    def _is_soon(self, due):
+        return due is not None and due <= self.clock.now() + 300_000
 
     def _next_timer(self):
         unwatched = range(len(self._timer_shards), max(self.settings.shards, keys.TIMER_SHARDS))

@@ -59,7 +59,7 @@ def _first_skip_that_a_copy_may_have_passed(run, client):
     if run.options.get("Checkpoint") != "wait" or not run.world.dice.thrown["duplicate"]:
         return inf
     skips = (
-        (after.at - EPOCH_MS - run.world.dice.worst_skew) / 1000
+        (after.at - EPOCH_MS) / 1000
         for entries in run.journals_of(client.ending.record).values()
         for before, after in pairwise(entries)
         if isinstance(before.event, Deferred) and isinstance(after.event, Repaired)

@@ -15,7 +15,7 @@ _KEPT = re.compile(
 _KEPT_AFTER_A_LOSS = re.compile(_KEPT.pattern + r"|service#\w+#line#\d+|trigger#\w+")
 _OF_A_START = re.compile(r"index#(RUNNING|label)#.*")
 _CLIENTS_DATA = re.compile(r'sku-(\d(\W|$)|")')  # A random token can hold the first four characters.
-_A_YEAR_MS = 360 * 86_400_000
+_FAR_TTL_MS = 360 * 86_400_000
 
 
 def find(run):
@@ -24,7 +24,7 @@ def find(run):
 
     def is_excused(partition, sort):
         record = partition.startswith(("j#", "join#")) and run.operators.latest.get(partition.split("#")[1])
-        if record and "#slots#" in partition and ttls.get((partition, sort), 0) > record.started + _A_YEAR_MS:
+        if record and "#slots#" in partition and ttls.get((partition, sort), 0) > record.started + _FAR_TTL_MS:
             return True  # An erasure wrote it and died. No other row's TTL is that far away.
         # A start that lost its name is cleared up once its request must be over, which a clock far ahead misjudges.
         is_unseen = run.operators.has_purged or run.world.dice.worst_skew > run.world.settings.quiet_ms / 2
