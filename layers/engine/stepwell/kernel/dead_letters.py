@@ -95,7 +95,7 @@ class DeadLetters:
         listed, own = _keys(message.run_id, message.id)
         await self._ports.store.put(listed, encode(stuck))
         if not message.run_id:
-            return  # Nothing would read the second note, nor find it if it were left alone.
+            return  # It has no execution to read the second note, or to erase it.
         # A twin may forget the first before this is written, and no erasure comes to an execution that has a TTL.
         store = ttl.until(stuck.since + _LONGER_THAN_SQS_KEEPS_MS) if (ttl := self._ports.ttl) else self._ports.store
         await store.put(own, encode(stuck))

@@ -150,7 +150,7 @@ class Claims:
     async def _as_repair(self, seen: Snapshot, record: ExecutionRecord, claim: Claim, *, is_forced: bool) -> Claim:
         original = record.run_id if claim.redrives else record.restart_of or record.run_id
         rank = await self._rank(seen.state, record, original)
-        # One that ended before it drew a ticket has no rank. It takes this one, or older starts could run after it.
+        # A start that ended before it drew a ticket ranks by its redrive's, or older starts could run after it.
         claim = replace(claim, rank=rank or claim.rank) if claim.redrives else replace(claim, data_rank=rank)
         if parent := await self._waiting_ancestor(record):
             return replace(claim, dropped=cause_of(parent, "it is above this one, and waits for the same key"))
