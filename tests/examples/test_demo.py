@@ -44,6 +44,16 @@ def test_the_demo_reports_a_checked_run():
     assert re.search(r"Recovery +50 +succeeded", result.stdout)
 
 
+def test_setting_up_again_leaves_the_installed_command_alone():
+    """The demo sets up first, while a server or other tests may be using the same environment."""
+
+    def set_up():
+        subprocess.run([ROOT / "scripts/setup"], check=True)
+        return (ROOT / ".venv/bin/stepwell").stat().st_ctime_ns
+
+    assert set_up() == set_up()
+
+
 @pytest.mark.slow
 @pytest.mark.skipif(postgres.programs() is None, reason=postgres.MISSING)
 def test_the_demo_on_postgres_outlasts_the_kill_of_a_process():
