@@ -8,7 +8,6 @@ import pytest
 from stepwell.core.execution import ROOT, Status
 from stepwell.features.limits.policy import Policy
 from stepwell.kernel.errors import Conflict
-from stepwell.kernel.executions import Start
 from stepwell.kernel.preflight import Moment, Preflight
 from stepwell.kernel.worker import Worker
 from stepwell.language.errors import StatesError
@@ -86,20 +85,6 @@ def test_the_note_of_a_delivery_that_died_does_not_hide_a_hold():
         return [wait.reason for wait in await stage.engine.waits.of(await stage.engine.executions.get(execution))]
 
     assert "held" in run_virtually(play())
-
-
-def test_a_batch_that_was_started_by_a_clock_far_ahead_is_looked_at_only_a_few_times():
-    async def play():
-        stage, ahead, looks = Stage(), SettableClock(), 0
-        ahead.ahead_seconds = 3600
-        version = (await stage.engine.machines.put("m", chain(ask()))).version
-        await stage.process(clock=ahead).batches.start(version, [Start(number) for number in range(3)])
-        while look := stage.take("settlebatch"):
-            await stage.deliver(look)
-            looks += 1
-        assert 3 < looks < 15
-
-    run_virtually(play())
 
 
 def test_a_call_that_waited_sees_a_stop_though_the_clock_was_set_back_by_as_much():

@@ -1,5 +1,6 @@
 """Settling a batch: those that have succeeded stay in its rows for good, and any other gets rows of its own."""
 
+import math
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -35,10 +36,11 @@ class Settlement:
         return self._next_look(SettleBatch(members[0].machine, await self.batches.open(members)))
 
     async def look(self, message: Message[SettleBatch]) -> None:
-        if not await self.settle(message.body.machine, message.body.position):
-            await self.outbox.send([self._next_look(replace(message.body, looks=message.body.looks + 1))])
+        job = message.body
+        if not await self.settle(job.machine, job.position, job.waited_ms):
+            await self.outbox.send([self._next_look(job)])
 
-    async def settle(self, machine: str, position: str) -> bool:
+    async def settle(self, machine: str, position: str, waited_ms: float = math.inf) -> bool:
         """False if it is too soon. If nobody calls this, its members are still found, though more slowly."""
         if self.batches is None or (batch := await self.batches.unsettled(machine, position)) is None:
             return True
@@ -51,8 +53,8 @@ class Settlement:
         if is_patient and any(map(_is_running_packed, records)):
             return False
         records = await each(self._unpack_if_running, records)
-        if None in records and age < 3 * self.settings.quiet_ms:
-            return False  # Its message may yet store it as a member.
+        if None in records and min(age, waited_ms) < 3 * self.settings.quiet_ms:
+            return False  # Its request or its message may yet store it as a member.
         await self.batches.settle(position, batch, [record for record in records if record and record.is_packed])
         return True
 
@@ -65,9 +67,9 @@ class Settlement:
 
     def _next_look(self, job: SettleBatch) -> NewMessage:
         """The pauses grow even if the start's clock was ahead, since each look that is repeated forks the chain."""
-        now, least_ms = self.clock.now(), _FIRST_LOOK_MS * 2**job.looks
+        now, least_ms = self.clock.now(), job.waited_ms + _FIRST_LOOK_MS
         wait_ms = min(max(2 * (now - start_at(job.position)), least_ms), MAX_DELAY_SECONDS * 1000)
-        return NewMessage(Address(), "", job, due=now + wait_ms)
+        return NewMessage(Address(), "", replace(job, waited_ms=job.waited_ms + wait_ms), due=now + wait_ms)
 
 
 def _is_running_packed(record: ExecutionRecord | None) -> bool:
