@@ -12,7 +12,7 @@ from stepwell.kernel.pauses import example_of
 from stepwell.kernel.worker import Worker
 from tests.kernel.races.stage import Stage, stalling_at
 from tests.simulation.virtual_time import run_virtually
-from tests.support.asl import ask, chain, fail, task
+from tests.support.asl import ask, chain, fail, parallel, task
 
 
 def test_a_revival_reaches_a_child_whose_redrive_by_its_parent_lost_its_message():
@@ -224,5 +224,42 @@ def test_a_child_that_is_taken_over_as_its_parent_is_paused_is_paused_too(stalls
         await stage.engine.controls.resume(parent)
         await stage.drain()
         assert (await stage.engine.executions.get(child.id)).status is Status.RUNNING
+
+    run_virtually(play())
+
+
+@pytest.mark.parametrize("is_pause_late", [False, True], ids=["paused", "pause on its way"])
+def test_a_child_that_is_taken_over_before_it_is_stopped_sheds_the_pause_that_its_parents_stop_ended(is_pause_late):
+    async def play():
+        stage, may_go_on = Stage(), asyncio.Event()
+
+        async def stall_at_the_link(name, key, proceed):
+            if name == "get" and "#child#" in key.partition:
+                await may_go_on.wait()
+            return await proceed()
+
+        await stage.engine.machines.put("child", chain(ask()))
+        parent = await stage.start(chain(parallel(chain(B=task("machine://child")))))
+        await stage.drain()
+        await stage.engine.controls.pause(parent)
+        while not (follow := stage.take("follow")):
+            await stage.deliver(stage.queued.pop())
+        if not is_pause_late:
+            await stage.deliver(follow)
+        await stage.drain()
+
+        await stage.engine.controls.stop(parent)
+        while not (cancel := stage.take("cancelled")):
+            await stage.deliver(stage.queued.pop())
+        cancelling = asyncio.create_task(stage.deliver(cancel, stage.process(stall_at_the_link)))
+        await asyncio.sleep(0.1)
+        await stage.engine.controls.redrive(parent)
+        await stage.drain()
+        may_go_on.set()
+        await cancelling
+        await stage.deliver(follow)
+        await stage.drain()
+        [child] = (await stage.engine.search.find(Filter("child"), 10)).items
+        assert (child.status, child.redrives) == (Status.RUNNING, 0)
 
     run_virtually(play())

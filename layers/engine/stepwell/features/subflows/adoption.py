@@ -77,6 +77,8 @@ class Adoption:
         if head is None or not isinstance(head.wait, Ended):
             if await self.subflows.is_orphan(child):  # The stop that this attempt dispatches may have missed it.
                 await self.subflows.abandon(child.origin.run_id, child.origin.strand, child.origin.turn)
+            else:
+                await self.subflows.pass_on_switches(child, child.origin)
             return True
         if head.wait.status is Status.SUCCEEDED or head.seq != child.origin.adopted:
             await self.subflows.report(child, head)

@@ -19,6 +19,7 @@ from stepwell.kernel.compare_and_swap import update
 from stepwell.kernel.fan_out.fence import is_fenced_off
 from stepwell.kernel.messages import NewMessage
 from stepwell.kernel.outbox import Outbox
+from stepwell.kernel.pauses import example_of
 from stepwell.kernel.records.definitions import Definitions
 from stepwell.kernel.records.executions import ExecutionRecords
 from stepwell.kernel.records.journals import Journals
@@ -99,6 +100,12 @@ class Subflows:
                 root = await self.journals.head(run_id, ROOT)
                 stop = replace(stop, undo=not (root and isinstance(root.event, Stopped) and not root.event.undo))
             await self.outbox.send([NewMessage(child, ROOT, stop)])
+
+    async def pass_on_switches(self, child: ExecutionRecord, origin: Origin) -> None:
+        """To a child that is taken over while it runs. Its parent's end may have ended a pause that it follows."""
+        parent = await self.records.get(origin.run_id)
+        if parent and parent.control.switches > child.control.followed:
+            await self.outbox.send([NewMessage(child, ROOT, example_of(parent))])
 
     async def awaits_child(self, origin: Origin) -> bool:
         return awaits(await self.journals.head(origin.run_id, origin.strand), ChildEnded(origin.turn))
