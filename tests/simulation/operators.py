@@ -79,7 +79,8 @@ class Operators:
         if with_data and self._theme != "expiring" and not self._world.has_ttl and self._random.random() < 0.3:
             await self._world.neglect(self._random.choice(with_data))
             self._world.dice.thrown["dead letter"] += 1
-        for seconds in [7200] * 3 + [86400] * 3 + [14 * 86400] * 4:
+        # A crash may leave an erasure to the next sweep, several times over.
+        for seconds in [7200] * 3 + [86400] * 3 + [14 * 86400] * 4 + [86400] * 3:
             await asyncio.sleep(seconds)
             await self._world.take_expired_rows(chance=1)
             await self._for_each([lambda engine: engine.retention.sweep()], self._world.request)
@@ -89,8 +90,9 @@ class Operators:
     async def _revive_all(self):
         """Those that have ended are revived only now and then, and a lost stop must reach a child all the same."""
         self.has_lost_cancels = self._random.random() < 0.3
+        unfinished = await self._unfinished()  # First, since a read ends one that is overdue.
         ended = [] if self.has_lost_cancels else [record for record in self.latest.values() if record.status.ended]
-        await self._for_each([*await self._unfinished(), *ended], lambda record: self._do("revive", record.id))
+        await self._for_each([*unfinished, *ended], lambda record: self._do("revive", record.id))
 
     async def _do_what_is_awaited(self):
         unfinished = await self._unfinished()

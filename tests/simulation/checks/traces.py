@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 
+from stepwell.core.entries import Ended
 from stepwell.core.traces import trace_of
 
 
@@ -19,7 +20,9 @@ def check(run):
         if parent := record.origin and run.operators.latest.get(record.origin.run_id):
             assert trace_of(record).id == trace_of(parent).id, "a child has a trace of its own"
     # A worker that dies takes its spans with it. So does a cancel, for a call that was never committed.
-    if run.is_faultless and commits_all:
+    # An execution that expires at once may be gone before a cancel ends a strand, and with it the strand's spans.
+    strands_ended = all(isinstance(head.wait, Ended) for head in dict(run.entries).values())
+    if run.is_faultless and commits_all and strands_ended:
         lost = [span for trace, span in run.world.spans if span.parent and (trace, span.parent) not in places]
         assert not lost, f"no span is above {lost[0]}"
         unseen = [call.task for call in run.services.calls if (call.trace, call.span) not in places]
