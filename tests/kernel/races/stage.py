@@ -104,6 +104,9 @@ class Stage:
         left = [name for name, rows in self._store.partitions.items() if rows and name.startswith(kinds)]
         return [name for name in left if not name.startswith("index#machines")]
 
+    def rows_in(self, kind):
+        return [sort for name, rows in self._store.partitions.items() if name.startswith(kind) for sort in rows]
+
     async def status(self, execution):
         """Which is also the one that it must be listed under."""
         record = await self.engine.executions.get(execution)

@@ -73,3 +73,24 @@ def test_an_older_start_is_not_redriven_after_one_that_ended_before_it_could_ask
         assert stage.calls == ["newer"]
 
     run_virtually(play())
+
+
+def test_an_erasure_that_frees_the_key_from_a_later_holder_leaves_no_note_of_its_own_execution():
+    async def play():
+        stage = Stage()
+
+        async def die_at_freeing_the_key(name, key, proceed):
+            if name == "get" and key.partition.startswith("key#") and "later" in stage.calls:
+                raise Crash
+            return await proceed()
+
+        deleted = await stage.start(chain(task()) | KEYED, "earlier")
+        await stage.drain()
+        await stage.start(chain(task()) | KEYED, "later")
+        with pytest.raises(Crash):
+            await stage.drain(stage.process(die_at_freeing_the_key))
+        await stage.engine.retention.delete(deleted)
+        await stage.drain()
+        assert stage.rows_in("key#") == ["state"]
+
+    run_virtually(play())

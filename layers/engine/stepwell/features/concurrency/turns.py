@@ -98,7 +98,6 @@ class Turns:
         if not footprint.key:
             return
         seen = await self.queues.read(footprint.key)
-        await self.queues.remove_former_keeper(footprint.key, run_id)
         if seen.state.holder or await self.queues.first_waiter(seen):
             await self._advance(seen)  # It may have gone so soon after its end that this was still to do.
             seen = await self.queues.read(footprint.key)
@@ -106,6 +105,7 @@ class Turns:
             await self.queues.delete(seen)
         elif seen.state.keeper == run_id:  # Or the next to end would note it as a former keeper.
             await self.queues.swap(seen, replace(seen.state, keeper=None))
+        await self.queues.remove_former_keeper(footprint.key, run_id)  # Last, since passing the key on may note it.
 
     async def explain(self, record: ExecutionRecord) -> tuple[str | None, int | None]:
         """For one that waits: the execution that holds its key, perhaps itself, and when its debounce is over."""
