@@ -41,7 +41,10 @@ class Settlement:
             await self.outbox.send([self._next_look(job)])
 
     async def settle(self, machine: str, position: str, waited_ms: float = math.inf) -> bool:
-        """False if it is too soon. If nobody calls this, its members are still found, though more slowly."""
+        """False if it is too soon. If nobody calls this, its members are still found, though more slowly.
+
+        A missing member is given up only when the clock and `waited_ms` agree. Expiry goes by the clock alone.
+        """
         if self.batches is None or (batch := await self.batches.unsettled(machine, position)) is None:
             return True
         age = self.clock.now() - start_at(position)

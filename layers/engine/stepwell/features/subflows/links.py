@@ -102,7 +102,10 @@ class Subflows:
             await self.outbox.send([NewMessage(child, ROOT, stop)])
 
     async def pass_on_switches(self, child: ExecutionRecord, origin: Origin) -> None:
-        """To a child that is taken over while it runs. Its parent's end may have ended a pause that it follows."""
+        """Have a child that is taken over alive pause or resume as its parent has. A stop ends the parent's pause.
+
+        Unlike `Pauses.inherit`, the message also wakes the strands that the child has parked.
+        """
         parent = await self.records.get(origin.run_id)
         if parent and parent.control.switches > child.control.followed:
             await self.outbox.send([NewMessage(child, ROOT, example_of(parent))])
